@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from wayout.building.model import Building
+from wayout.building.floor_plan import FloorPlan
 from wayout.building.names import quoted, some, suggestion, tidy
 from wayout_protocol.errors import WayoutError
 
@@ -20,7 +20,7 @@ _POSITION = re.compile(rf"[(\[]?{_COORDINATE},{_COORDINATE}(?:,\s*(.+?))?[)\]]?"
 class RoomFinder:
     """Finds the room that a robot stands in, from its position in the map's frame."""
 
-    def __init__(self, building: Building) -> None:
+    def __init__(self, building: FloorPlan) -> None:
         self._building = building
 
     def room_at(self, x: float, y: float, floor: str | None = None) -> int | None:
@@ -53,7 +53,7 @@ class RoomFinder:
         return room if distance[room] <= np.clip(longest / 2, LEAST_REACH, MOST_REACH) else None
 
 
-def find_room(building: Building, typed: str) -> int:
+def find_room(building: FloorPlan, typed: str) -> int:
     """The room meant by something other than its exact name. The error suggests the nearest names."""
     name = tidy(typed)
     if name in building.room_numbers:
@@ -75,7 +75,7 @@ def find_room(building: Building, typed: str) -> int:
     raise WayoutError(missing + suggestion(name, [*building.places, *building.rooms]))
 
 
-def _room_at(building: Building, x: float, y: float, floor: str | None, missing: str) -> int:
+def _room_at(building: FloorPlan, x: float, y: float, floor: str | None, missing: str) -> int:
     if floor is not None and floor not in building.floors:
         floors = f"the floors are {some(building.floors)}" if building.floors else "there are no floors"
         raise WayoutError(f"{missing}: a position is x,y or x,y,floor, and {floors}")

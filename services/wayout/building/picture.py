@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from wayout.building.floor_plan import Scan
 from wayout.building.layout import positions
-from wayout.building.model import Building, Scan
+from wayout.building.model import Building
 from wayout.building.names import some
 from wayout.building.paths import stranded
 from wayout_protocol.columns import Array

@@ -1,6 +1,7 @@
 """A building as bytes, whole, as a recording holds it."""
 
-from wayout.building.model import Building, Change, Scan
+from wayout.building.floor_plan import Scan
+from wayout.building.model import Building, Change
 from wayout_protocol import columns
 from wayout_protocol.columns import Bytes, join_names, split_names
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wayout.building.model import Scan
+from wayout.building.floor_plan import Scan
 from wayout.recording.reader import Recording
 from wayout.viewer.answer import Answer
 from wayout.viewer.layout import lay_out

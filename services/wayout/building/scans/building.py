@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from wayout.building.assemble import assemble
-from wayout.building.model import Building, Scan
+from wayout.building.floor_plan import Scan
+from wayout.building.model import Building
 from wayout.building.scans.rooms import SMALLEST_ROOM, distance_to_walls, split_into_rooms
 from wayout.building.scans.ways import find_waypoints, find_ways
 from wayout_protocol.columns import Array
