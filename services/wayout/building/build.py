@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wayout.building.collector import collector_paused
 from wayout.building.draft import Draft
 from wayout.building.model import Building, Scheme
 from wayout.building.names import quoted, suggestion
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 DOOR_COLUMNS = ("from", "to", "length", "one_way", "opens", "name", "reward")
 
 
+@collector_paused()
 def from_doors(
     doors: Iterable[Sequence[Any] | Mapping[str, Any]],
     goals: Hashable | Iterable[Hashable] = (),
@@ -32,6 +34,7 @@ def from_doors(
     return draft.build(name, room_names(goals), scheme=_scheme(rewards))
 
 
+@collector_paused()
 def from_networkx(
     graph: "networkx.Graph[Any]",
     goals: Hashable | Iterable[Hashable] = (),
@@ -55,51 +58,49 @@ def from_networkx(
         called = room_name(node if _is_blank(data.get("name")) else data["name"])
         draft.add_room(node, called, _position(node, data), floor=str(data.get("floor", "")))
     for start, end, data in edges:
-        row = {key: data.get(key) for key in ("opens", "name", "reward")}
-        row |= {"length": data.get(length, 1), "one_way": graph.is_directed()}
+        about = data.get(length, 1), graph.is_directed(), data.get("opens"), data.get("name"), data.get("reward")
         try:
-            _add_door(draft, draft.listed_room(start), draft.listed_room(end), row)
+            _add_door(draft, draft.listed_room(start), draft.listed_room(end), about)
         except WayoutError as error:
             raise WayoutError(f"the edge from {quoted(start)} to {quoted(end)}: {error}") from None
     name = name or str(graph.name) or "graph"
-    rooms = draft.build(name).rooms
+    rooms = draft.room_names()
     chosen: list[Any] = [goals] if goals in graph else _several(goals)
     names = [rooms[draft.listed_room(goal)] if goal in graph else room_name(goal) for goal in chosen]
     return draft.build(name, names, scheme=_scheme(rewards))
 
 
-def add_door_row(draft: Draft, row: Mapping[str, Any], decimal_commas: bool = False) -> None:
-    """Add one row of a door list. Its values may be text or numbers."""
-    for column in ("from", "to"):
-        if _is_blank(row.get(column)):
-            raise WayoutError(f"'{column}' is empty: a door needs a room on each side")
-    start, end = draft.room_named(room_name(row["from"])), draft.room_named(room_name(row["to"]))
-    _add_door(draft, start, end, row, decimal_commas)
+def add_door_row(draft: Draft, row: Sequence[Any], decimal_commas: bool = False) -> None:
+    """Add one row of a door list: text or numbers, for each of DOOR_COLUMNS."""
+    start, end = row[:2]
+    if _is_blank(start) or _is_blank(end):
+        raise WayoutError(f"'{'from' if _is_blank(start) else 'to'}' is empty: a door needs a room on each side")
+    _add_door(draft, draft.room_named(room_name(start)), draft.room_named(room_name(end)), row[2:], decimal_commas)
 
 
-def _add_door(draft: Draft, start: int, end: int, row: Mapping[str, Any], commas: bool = False) -> None:
-    given = {column: value for column, value in row.items() if not _is_blank(value)}
+def _add_door(draft: Draft, start: int, end: int, about: Sequence[Any], commas: bool = False) -> None:
+    length, one_way, opens, name, reward = about
     draft.add_door(
         start,
         end,
-        to_number(given["length"], "length", commas) if "length" in given else 1.0,
-        one_way="one_way" in given and to_flag(given["one_way"], "one_way"),
-        opens=to_chance(given["opens"], "opens", commas) if "opens" in given else 1.0,
-        reward=to_number(given["reward"], "reward", commas) if "reward" in given else None,
-        name=str(given.get("name", "")),
+        1.0 if _is_blank(length) else to_number(length, "length", commas),
+        one_way=not _is_blank(one_way) and to_flag(one_way, "one_way"),
+        opens=1.0 if _is_blank(opens) else to_chance(opens, "opens", commas),
+        reward=None if _is_blank(reward) else to_number(reward, "reward", commas),
+        name="" if _is_blank(name) else str(name),
     )
 
 
-def _as_row(door: object) -> dict[str, Any]:
+def _as_row(door: object) -> list[Any]:
     if isinstance(door, Mapping):
         row = {keyword(str(column)): value for column, value in door.items()}
         if unknown := next((column for column in row if column not in DOOR_COLUMNS), None):
             raise WayoutError(f"a door has no {quoted(unknown)}{suggestion(unknown, DOOR_COLUMNS)}")
-        return row
+        return list(map(row.get, DOOR_COLUMNS))
     values = [] if isinstance(door, str) or not isinstance(door, Iterable) else list(door)
     if not 2 <= len(values) <= len(DOOR_COLUMNS):
         raise WayoutError(f"a door is a tuple such as ('hall', 'lab', 2) or a dict, not {quoted(door)}")
-    return dict(zip(DOOR_COLUMNS, values, strict=False))
+    return values + [None] * (len(DOOR_COLUMNS) - len(values))
 
 
 def _is_blank(value: object) -> bool:

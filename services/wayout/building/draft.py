@@ -3,15 +3,19 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wayout.building.assemble import assemble, check_size
 from wayout.building.model import Building
-from wayout.building.names import check_names, likeness, quoted, suggestion, tidy
+from wayout.building.names import check_names, likeness, numbered, quoted, suggestion, tidy
 from wayout.building.rewards import EXIT_REWARD
+from wayout_protocol.columns import Array
 from wayout_protocol.errors import WayoutError
+
+_DOOR_FIELDS = ("start", "end", "halves", "length", "opens", "reward", "name", "id")
 
 
 class _Room(NamedTuple):
@@ -21,20 +25,11 @@ class _Room(NamedTuple):
     id: str
 
 
-class _Door(NamedTuple):
-    start: int
-    end: int
-    length: float
-    opens: float
-    reward: float | None
-    name: str
-    id: str
-
-
 class Draft:
     def __init__(self) -> None:
         self._rooms: list[_Room] = []
-        self._doors: list[_Door] = []
+        self._doors: list[tuple[Any, ...]] = []  # of _DOOR_FIELDS; plain tuples, as there may be a million
+        self._door_count = 0
         self._numbers: dict[Hashable, int] = {}
         self._spellings: dict[str, str] = {}
 
@@ -55,10 +50,10 @@ class Draft:
         name = tidy(name)
         check_names([name], "room")
         check_size(len(self._rooms) + 1, 0)
-        self._numbers[key] = len(self._rooms)
+        number = self._numbers[key] = len(self._rooms)
         self._spellings.setdefault(likeness(name), name)
         self._rooms.append(_Room(name, position, floor, id))
-        return self._numbers[key]
+        return number
 
     def listed_room(self, key: Hashable) -> int:
         if key not in self._numbers:
@@ -67,7 +62,9 @@ class Draft:
 
     def room_named(self, name: str) -> int:
         """The room so named, which is added at its first mention."""
-        if name in self._numbers or (name := tidy(name)) in self._numbers:
+        if (number := self._numbers.get(name)) is not None:
+            return number
+        if (name := tidy(name)) in self._numbers:
             return self._numbers[name]
         if other := self._spellings.get(likeness(name)):
             raise WayoutError(
@@ -75,6 +72,10 @@ class Draft:
                 "spell them alike if they are one room, or rename one"
             )
         return self.add_room(name, name)
+
+    def room_names(self) -> list[str]:
+        """As they will be in the building."""
+        return numbered([room.name for room in self._rooms])
 
     def distance(self, start: int, end: int) -> float | None:
         """In a straight line, if both rooms have a position."""
@@ -98,16 +99,15 @@ class Draft:
             length = self.distance(start, end)
         if length is not None and length < 0:
             raise WayoutError(f"a length cannot be negative, and this one is {length:g}")
-        if name := tidy(name):
+        if name := name and tidy(name):
             check_names([name], "door")
-        door = _Door(start, end, 1.0 if length is None else length, opens, reward, name, id)
-        self._doors.append(door)
-        if not one_way and start != end:
-            self._doors.append(_Door(end, start, *door[2:]))
-        check_size(0, len(self._doors))
+        halves = 1 if one_way or start == end else 2
+        self._doors.append((start, end, halves, 1.0 if length is None else length, opens, reward, name, id))
+        self._door_count += halves
+        check_size(0, self._door_count)
 
     def build(self, name: str, goals: Sequence[str] = (), **fields: Any) -> Building:
-        rooms, doors = self._rooms, self._doors
+        rooms = self._rooms
         if any(room.position for room in rooms):
             fields["position"] = np.array([room.position or (np.nan, np.nan) for room in rooms], np.float64)
         if any(room.floor for room in rooms):
@@ -117,27 +117,30 @@ class Draft:
             fields |= {"floors": tuple(floors), "floor": np.array([floors[r.floor] for r in rooms], np.int32)}
         if any(room.id for room in rooms):
             fields["room_ids"] = [room.id or room.name for room in rooms]
-        if has_rewards := any(door.reward is not None for door in doors):
+        given = {field: list(map(itemgetter(at), self._doors)) for at, field in enumerate(_DOOR_FIELDS)}
+        source = np.arange(len(self._doors)).repeat(given["halves"])  # per one-way door: which of the given it is
+        is_way_back = np.diff(source, prepend=-1) == 0
+        ends = np.array([given["start"], given["end"]], np.int32)[:, source]
+        door_from, door_to = np.where(is_way_back, ends[::-1], ends)
+        if any(given["name"]):
+            names = (given["name"][door] for door in source.tolist())
+            fields["door_names"] = {door: own for door, own in enumerate(names) if own}
+        if any(given["id"]):
+            fields["door_ids"] = [given["id"][door] for door in source.tolist()]
+        if has_rewards := given["reward"].count(None) < len(self._doors):
             if fields.get("scheme") not in (None, "exit"):
                 raise WayoutError(f"a door's reward counts only with 'exit' rewards, not {fields['scheme']!r}")
-            fields["scheme"] = "exit"
-        building = assemble(
-            name,
-            [room.name for room in rooms],
-            [door.start for door in doors],
-            [door.end for door in doors],
-            length=[door.length for door in doors],
-            opens=[door.opens for door in doors],
-            reward=[door.reward or 0.0 for door in doors] if has_rewards else None,
-            door_names={number: door.name for number, door in enumerate(doors) if door.name},
-            door_ids=[door.id for door in doors] if any(door.id for door in doors) else None,
-            **fields,
-        ).with_goals(goals)
-        return self._with_usual_rewards(building) if has_rewards else building
+            reward = np.array(given["reward"], np.float64)[source]  # NaN for None
+            fields |= {"scheme": "exit", "reward": np.nan_to_num(reward) + 0.0}
+        fields |= {field: np.array(given[field], np.float64)[source] for field in ("length", "opens")}
+        building = assemble(name, [room.name for room in rooms], door_from, door_to, **fields).with_goals(goals)
+        if not has_rewards:
+            return building
+        return _with_usual_rewards(building, np.isnan(reward)[np.argsort(door_from, kind="stable")])
 
-    def _with_usual_rewards(self, building: Building) -> Building:
-        """A door with no reward of its own earns what the `exit` scheme gives it."""
-        assert building.reward is not None
-        unset = np.array([door.reward is None for door in sorted(self._doors, key=lambda door: door.start)])
-        usual = EXIT_REWARD * building.is_goal[building.door_to]
-        return replace(building, reward=np.where(unset, usual, building.reward))
+
+def _with_usual_rewards(building: Building, unset: Array) -> Building:
+    """A door with no reward of its own earns what the `exit` scheme gives it."""
+    assert building.reward is not None
+    usual = EXIT_REWARD * building.is_goal[building.door_to]
+    return replace(building, reward=np.where(unset, usual, building.reward))

@@ -13,7 +13,6 @@ from wayout.building.values import keyword, to_chance
 
 FORMAT_VERSION = 1
 _OTHER_SPELLINGS = {"goal": "goals", "oneway": "one_way"}
-_keyword = functools.lru_cache(256)(keyword)
 
 
 def _listed(value: Any) -> Any:
@@ -55,8 +54,8 @@ class _Entry(BaseModel):
 
     @classmethod
     @functools.cache
-    def _keys(cls) -> tuple[str, ...]:
-        return tuple(field.alias or name for name, field in cls.model_fields.items())
+    def _keys(cls) -> dict[str, None]:
+        return dict.fromkeys(field.alias or name for name, field in cls.model_fields.items())
 
     @model_validator(mode="before")
     @classmethod
@@ -64,9 +63,11 @@ class _Entry(BaseModel):
         """Keys may be in any letter case. An unknown one is refused: it is most likely a typo."""
         if not isinstance(given, dict):
             return given
+        if given.keys() <= cls._keys().keys():
+            return {key: value for key, value in given.items() if value is not None}
         entry = {}
         for typed, value in given.items():
-            key = _OTHER_SPELLINGS.get(_keyword(typed), _keyword(typed))
+            key = _OTHER_SPELLINGS.get(keyword(typed), keyword(typed))
             if key in entry:
                 raise FaultyKey(typed, f"{key!r} is given twice")
             if key not in cls._keys() and value is None and key.isdigit():

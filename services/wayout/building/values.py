@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from numbers import Real
 
 from wayout.building.names import quoted
@@ -18,6 +19,7 @@ YES = {"yes", "y", "true", "t", "1", "1.0", "on"}
 NO = {"no", "n", "false", "f", "0", "0.0", "off"}
 
 
+@lru_cache(256)
 def keyword(heading: str) -> str:
     """`One way`, `one-way` and `ONE_WAY` are all `one_way`."""
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
@@ -38,7 +40,7 @@ def to_number(value: object, what: str, decimal_commas: bool = False) -> float:
     """A finite number. `decimal_commas` says what the rest of the file uses, which settles 1,250."""
     try:
         if isinstance(value, str):
-            number = _read_number(value.strip().translate(_TYPESET), what, decimal_commas)
+            number = _read_number(value, what, decimal_commas)
         else:
             number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     except OverflowError:
@@ -60,12 +62,14 @@ def to_chance(value: object, what: str, decimal_commas: bool = False) -> float:
 
 def to_flag(value: object, what: str) -> bool:
     word = str(value).strip().casefold()
-    if word not in YES | NO:
+    if word not in YES and word not in NO:
         raise WayoutError(f"{what} must be yes or no, not {quoted(value)}")
     return word in YES
 
 
+@lru_cache(4096)  # most files have few different numbers
 def _read_number(text: str, what: str, decimal_commas: bool) -> float:
+    text = text.strip().translate(_TYPESET)
     if ("." if decimal_commas else ",") in text and _COULD_BE_THOUSANDS.fullmatch(text):
         whole, rest = re.split("[.,]", text)
         decimal = f"{whole},{rest}" if decimal_commas else f"{whole}.{rest}"

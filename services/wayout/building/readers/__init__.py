@@ -1,14 +1,13 @@
 """Reads a building from a file of any known format. A new one is a module here and a line in FORMATS."""
 
-import gc
 import importlib
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wayout.building.collector import collector_paused
 from wayout.building.model import Building
 from wayout.building.names import printable
 from wayout.building.readers.source import Source
@@ -51,7 +50,7 @@ def load(path: str | Path | None = None, goals: Sequence[str] = (), **options: A
     goals = [goals] if isinstance(goals, str) else [str(goal) for goal in goals]
     source = Source(TUTORIAL if path is None else Path(path), goals)
     options = {option: value for option, value in options.items() if value is not None}
-    with source.at(), _collector_paused():
+    with source.at(), collector_paused():
         found = next(known for known in FORMATS if known.fits(source))
         if misplaced := next((option for option in options if option not in found.options), None):
             raise WayoutError(f"--{misplaced.replace('_', '-')} does not apply to {found.title}")
@@ -59,15 +58,3 @@ def load(path: str | Path | None = None, goals: Sequence[str] = (), **options: A
     if goals:
         building = building.with_goals(goals)
     return replace(building, notes=tuple(map(printable, source.notes)))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many objects and frees few. Searching them again and again would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

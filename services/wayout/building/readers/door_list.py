@@ -1,6 +1,7 @@
 """Door lists: a table with a row per door."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from wayout.building.build import DOOR_COLUMNS, add_door_row
@@ -53,15 +54,19 @@ def read(source: Source, header: Header) -> Building:
         raise WayoutError("there are no doors below the header")
     _check_widths(source, header, rows)
     used = _used_columns(source, header, rows)
-    numeric = [index for column, index in used.items() if column in ("length", "opens", "reward")]
-    decimal_commas = has_decimal_commas(row.cells[index] for row in rows for index in numeric)
-    draft = Draft()
-    for line, cells in rows:
-        with source.at(line):
-            if any("\n" in cells[index] and header.separator in cells[index] for index in used.values()):
+    columns = {column: [row.cells[index] for row in rows] for column, index in used.items()}
+    numbers = chain.from_iterable(columns.get(column, ()) for column in ("length", "opens", "reward"))
+    decimal_commas, draft = has_decimal_commas(numbers), Draft()
+    may_run_on = any("\n" in "".join(cells) for cells in columns.values())
+    in_order = [columns.get(column, [None] * len(rows)) for column in DOOR_COLUMNS]
+    for row, cells in zip(rows, zip(*in_order, strict=True), strict=True):
+        try:
+            if may_run_on and any(cell and "\n" in cell and header.separator in cell for cell in cells):
                 raise WayoutError("a cell runs on over the next rows: is a closing quote missing?")
-            add_door_row(draft, {column: cells[index] for column, index in used.items()}, decimal_commas)
-    if "length" in used and (blank := sum(not row.cells[used["length"]] for row in rows)):
+            add_door_row(draft, cells, decimal_commas)
+        except WayoutError as error:
+            raise source.at(row.line).error(error) from None
+    if blank := columns.get("length", []).count(""):
         source.notes.append(f"Rows with an empty length, which counts as 1: {blank:,}.")
     return draft.build(source.name, source.goals)
 
@@ -75,8 +80,9 @@ def _column(heading: str) -> str:
 def _check_widths(source: Source, header: Header, rows: list[Row]) -> None:
     """A row of another width is refused: its cells may have slipped into the wrong columns."""
     named = max(index for index, column in enumerate(header.columns) if column) + 1
-    for line, cells in rows:
-        too_long = any(cells[named:]) or len(cells) > max(len(header.columns), len(rows[0].cells))
+    widest = max(len(header.columns), len(rows[0].cells))
+    for line, cells in (row for row in rows if len(row.cells) != named):
+        too_long = any(cells[named:]) or len(cells) > widest
         if too_long or len(cells) < named:
             comma = too_long and header.separator == ","
             hint = '; put quotes round a cell that holds a comma, as in "2,5"' if comma else ""

@@ -25,7 +25,7 @@ def split_rows(source: Source, text: str, separator: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            cells = [cell.strip() for cell in cells]
+            cells = list(map(str.strip, cells))
             if any(cells) and not _is_remark(cells):
                 yield Row(line, cells)
             line = reader.line_num + 1

@@ -7,36 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
-from wayout_protocol.errors import WayoutError
+from wayout.building.readers.place import Place
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 _FIRST_CONTENT = re.compile(r"^[ \t]*+([^\s#].{0,200})", re.MULTILINE)
 _YAML_START = re.compile(r"""---(\s|$)|%YAML|["']?\w[\w -]*["']? *:(\s|$)""")
 _YAML_BLOCK = re.compile(r"^ *+(doors|rooms|grid|levels|image|wayout) *:(\s|$)", re.MULTILINE | re.IGNORECASE)
-
-
-class SourceError(WayoutError):
-    """A failure that already names its file."""
-
-
-@dataclass(frozen=True)
-class Place:
-    """A spot in a file. As a context, it puts its name before any failure inside it."""
-
-    label: str
-
-    def error(self, cause: object) -> SourceError:
-        return SourceError(f"{self.label}: {cause}")
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if isinstance(error, WayoutError) and not isinstance(error, SourceError):
-            raise self.error(error) from None
 
 
 @dataclass(eq=False)
@@ -50,7 +28,7 @@ class Source:
         return self.path.stem.removesuffix(".building").removesuffix(".lif")
 
     def at(self, line: int | None = None) -> Place:
-        return Place(f"{self.path}, line {line}" if line else str(self.path))
+        return Place(self.path, line)
 
     @cached_property
     def text(self) -> str:
@@ -84,9 +62,9 @@ class Source:
         if named_json or (first.startswith("{") and not named_yaml):
             document = self._parse_json()
         elif named_yaml or (_YAML_START.match(first) and _YAML_BLOCK.search(self.text)):
-            from wayout.building.readers.yaml_tree import parse_yaml
+            from wayout.building.readers.yaml_tree import parse_yaml  # a table needs no PyYAML
 
-            document = parse_yaml(self)
+            document = parse_yaml(self.text, self.at)
         else:
             return {}
         if not document or not isinstance(document, dict):

@@ -7,7 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from pydantic_core import ErrorDetails
 
 from wayout.building.names import printable, quoted
-from wayout.building.readers.source import Place, Source
+from wayout.building.readers.place import Place
+from wayout.building.readers.source import Source
 from wayout.building.values import keyword, to_flag, to_number
 from wayout_protocol.errors import WayoutError
 
@@ -61,7 +62,7 @@ def place_of(source: Source, *path: str | int) -> Place:
     value: Any = source.document
     if not hasattr(value, "lines"):
         trail = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-        return Place(printable(f"{source.path}, {trail[1:]}")) if path else source.at()
+        return Place(source.path, printable(trail[1:]))
     line = None
     for step in path:
         if isinstance(value, dict) and step not in value:

@@ -3,13 +3,14 @@
 Every scalar stays text, so that rooms called `007`, `no` or `1.10` keep their names, and no tag is obeyed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from wayout.building.names import quoted
-from wayout.building.readers.source import Source
+from wayout.building.readers.place import Place
 
 MAX_CHARACTERS = 16_000_000
 MAX_NESTING = 64
@@ -42,41 +43,42 @@ class _Open:
         self.values.lines = {}
 
 
-def parse_yaml(source: Source) -> Any:
-    if len(source.text) > MAX_CHARACTERS:
-        raise source.at().error(f"the YAML has more than {MAX_CHARACTERS:,} characters, which is the limit")
+def parse_yaml(text: str, at: Callable[[int | None], Place]) -> Any:
+    """`at` gives the place of a line."""
+    if len(text) > MAX_CHARACTERS:
+        raise at(None).error(f"the YAML has more than {MAX_CHARACTERS:,} characters, which is the limit")
     try:
-        documents = [document for document in _Tree(source).read() if document is not None]
+        documents = [document for document in _Tree(at).read(text) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        text = "".join(source.text.split("\n")[line - 1 : line])
-        hint = " (indent with spaces, not tabs)" if "\t" in text else ""
-        raise source.at(line).error(f"this is not valid YAML: {error.problem}{hint}") from None
+        faulty = "".join(text.split("\n")[line - 1 : line])
+        hint = " (indent with spaces, not tabs)" if "\t" in faulty else ""
+        raise at(line).error(f"this is not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
-        raise source.at().error(f"this is not valid YAML: {str(error).splitlines()[0]}") from None
+        raise at(None).error(f"this is not valid YAML: {str(error).splitlines()[0]}") from None
     if len(documents) > 1:
-        raise source.at().error("there are several YAML documents, divided by '---'; keep one")
+        raise at(None).error("there are several YAML documents, divided by '---'; keep one")
     return documents[0] if documents else None
 
 
 class _Tree:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, at: Callable[[int], Place]) -> None:
+        self._at = at
         self._open = [_Open(LinedList(), 1)]
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._aliased = 0
 
-    def read(self) -> Any:
+    def read(self, text: str) -> Any:
         event: Any
         # Text pasted from a web page has no-break spaces, which YAML does not count as spaces.
-        for event in yaml.parse(self._source.text.replace("\u00a0", " "), _LOADER):
+        for event in yaml.parse(text.replace("\u00a0", " "), _LOADER):
             line = event.start_mark.line + 1
             if isinstance(event, yaml.ScalarEvent):
                 is_nothing = not event.style and event.value in ("", "~")
                 self._add(None if is_nothing else event.value, line, event.anchor, 1)
             elif isinstance(event, yaml.CollectionStartEvent):
                 if len(self._open) > MAX_NESTING:
-                    raise self._source.at(line).error(f"nested more than {MAX_NESTING} deep, which is the limit")
+                    raise self._at(line).error(f"nested more than {MAX_NESTING} deep, which is the limit")
                 values = LinedDict() if isinstance(event, yaml.MappingStartEvent) else LinedList()
                 self._open.append(_Open(values, line, event.anchor))
             elif isinstance(event, yaml.CollectionEndEvent):
@@ -98,21 +100,19 @@ class _Tree:
         elif parent.key is not _NO_KEY:
             parent.values[parent.key], parent.key = value, _NO_KEY
         elif not isinstance(value, str):
-            raise self._source.at(line).error("a key must be plain text")
+            raise self._at(line).error("a key must be plain text")
         elif value in parent.values:
-            raise self._source.at(line).error(f"{quoted(value)} is given twice")
+            raise self._at(line).error(f"{quoted(value)} is given twice")
         else:
             parent.key, parent.values.lines[value] = value, line
 
     def _add_alias(self, anchor: str, line: int) -> None:
         if anchor not in self._anchors:
-            raise self._source.at(line).error(f"the alias *{anchor[:40]} names nothing that ends above it")
+            raise self._at(line).error(f"the alias *{anchor[:40]} names nothing that ends above it")
         value, size = self._anchors[anchor]
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._source.at(line).error(
-                f"aliases stand for more than {MAX_ALIASED_VALUES:,} values, which is the limit"
-            )
+            raise self._at(line).error(f"aliases stand for more than {MAX_ALIASED_VALUES:,} values, which is the limit")
         self._add(value, line, None, size)
 
     def _merge(self, done: _Open) -> None:
@@ -120,5 +120,5 @@ class _Tree:
             merged = done.values.pop("<<")
             for defaults in merged if isinstance(merged, list) else [merged]:
                 if not isinstance(defaults, dict):
-                    raise self._source.at(done.line).error("'<<' must be followed by keys and values")
+                    raise self._at(done.line).error("'<<' must be followed by keys and values")
                 done.values.update(defaults | done.values)

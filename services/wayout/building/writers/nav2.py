@@ -1,6 +1,7 @@
 """A building as a Nav2 route graph."""
 
 import json
+import math
 from collections.abc import Iterator
 from itertools import count, pairwise
 from typing import Any
@@ -12,6 +13,7 @@ from wayout_protocol.columns import Array
 from wayout_protocol.errors import WayoutError
 
 Feature = dict[str, Any]
+Point = list[float]
 _LEAST_COST = 1e-6  # Nav2 refuses a fixed cost of 0
 
 
@@ -36,13 +38,13 @@ def to_geojson(building: Building, costs: Array) -> str:
         raise WayoutError(f"a Nav2 route graph needs a position for every room, which {building.name} lacks")
     if building.is_grid:
         raise WayoutError("a Nav2 route graph needs positions in metres, and a grid has only cells")
-    features = list(_features(building, building.position, costs))
-    lines = ",\n".join("    " + json.dumps(feature, ensure_ascii=False) for feature in features)
-    name = json.dumps(building.name, ensure_ascii=False)
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    lines = ",\n".join("    " + encode(feature) for feature in _features(building, building.position.tolist(), costs))
+    name = encode(building.name)
     return f'{{\n  "type": "FeatureCollection",\n  "name": {name},\n  "features": [\n{lines}\n  ]\n}}\n'
 
 
-def _features(building: Building, position: Array, costs: Array) -> Iterator[Feature]:
+def _features(building: Building, position: list[Point], costs: Array) -> Iterator[Feature]:
     node_ids = _own_node_ids(building) or list(range(len(building.rooms)))
     taken = set(node_ids)
     fresh_ids = (number for number in count() if number not in taken)
@@ -52,19 +54,23 @@ def _features(building: Building, position: Array, costs: Array) -> Iterator[Fea
             about["floor"] = building.floors[building.floor[room]]
         yield _node(node_ids[room], position[room], about)
     corner_ids: dict[tuple[int, int], list[int]] = {}
-    for door in np.flatnonzero(~np.isinf(costs)):
-        start, end = int(building.door_from[door]), int(building.door_to[door])
+    for start, end, cost in zip(building.door_from.tolist(), building.door_to.tolist(), costs.tolist(), strict=True):
+        if math.isinf(cost):
+            continue
+        if not building.scan:
+            yield _edge(next(fresh_ids), (node_ids[start], node_ids[end]), (position[start], position[end]), cost)
+            continue
         # Nav2 drives an edge as a straight line, so each corner of a scan's walk becomes a node.
-        points = building.scan.way(start, end) if building.scan else position[[start, end]]
+        points = building.scan.way(start, end)
         if (start, end) not in corner_ids:
             corner_ids[start, end] = [next(fresh_ids) for _ in points[1:-1]]
             corner_ids[end, start] = corner_ids[start, end][::-1]
-            yield from map(_node, corner_ids[start, end], points[1:-1])
+            yield from map(_node, corner_ids[start, end], points[1:-1].tolist())
         ids = [node_ids[start], *corner_ids[start, end], node_ids[end]]
         lengths = np.hypot(*np.diff(points, axis=0).T)
         shares = lengths / lengths.sum() if len(lengths) > 1 else [1.0]
         for ends, line, share in zip(pairwise(ids), pairwise(points.tolist()), shares, strict=True):
-            yield _edge(next(fresh_ids), ends, line, float(costs[door] * share))
+            yield _edge(next(fresh_ids), ends, line, float(cost * share))
 
 
 def _own_node_ids(building: Building) -> list[int]:
@@ -75,12 +81,12 @@ def _own_node_ids(building: Building) -> list[int]:
     return list(map(int, ids)) if len(set(map(int, ids))) == len(ids) else []
 
 
-def _node(id: int, point: Array, metadata: dict[str, Any] | None = None) -> Feature:
+def _node(id: int, point: Point, metadata: dict[str, Any] | None = None) -> Feature:
     properties = {"id": id, "frame": "map"} | ({"metadata": metadata} if metadata else {})
     return {
         "type": "Feature",
         "properties": properties,
-        "geometry": {"type": "Point", "coordinates": point.tolist()},
+        "geometry": {"type": "Point", "coordinates": point},
     }
 
 

@@ -5,10 +5,13 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
+from wayout.building.collector import collector_paused
 from wayout.building.model import Building
 from wayout.building.names import numbered
 from wayout.building.readers.grid import grid_building
@@ -18,6 +21,7 @@ _PLAIN = re.compile(r"[^\W\d][\w-]*( [\w-]+)*")
 _NOT_TEXT_IN_YAML = {"y", "yes", "n", "no", "true", "false", "on", "off", "null"}
 
 
+@collector_paused()
 def to_yaml(building: Building) -> str:
     head = {"wayout": FORMAT_VERSION, "name": building.name, "rewards": building.scheme}
     lines = [f"{key}: {_flow(value)}" for key, value in head.items() if value]
@@ -36,13 +40,19 @@ def _section(key: str, entries: Iterator[Any]) -> list[str]:
 
 
 def _flow(value: Any) -> str:
-    """One entry on one line. A name that other YAML readers would not keep as text is quoted."""
+    """One entry on one line."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(one)}" for key, one in value.items() if one is not None) + "}"
+        return "{" + ", ".join([f"{key}: {_flow(one)}" for key, one in value.items() if one is not None]) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_flow, value))}]"
+    return _scalar(value)
+
+
+@lru_cache(2**14, typed=True)
+def _scalar(value: str | float) -> str:
+    """A name that other YAML readers would not keep as text is quoted."""
     if isinstance(value, float):
-        return np.format_float_positional(value, trim="-")
+        return np.format_float_positional(value + 0.0, trim="-")
     if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT_IN_YAML:
         return value
     return json.dumps(value, ensure_ascii=False)
@@ -62,16 +72,16 @@ def _grid(building: Building) -> list[str]:
     return []
 
 
-def _position(building: Building, room: int) -> list[float] | None:
-    if building.position is None or math.isnan(building.position[room, 0]):
-        return None
-    return list(map(float, building.position[room]))
+def _positions(building: Building) -> list[list[float] | None]:
+    if building.position is None:
+        return [None] * len(building.rooms)
+    return [None if math.isnan(point[0]) else point for point in building.position.astype(float).tolist()]
 
 
 def _rooms(building: Building) -> Iterator[Any]:
-    for room, name in enumerate(building.rooms):
+    for room, (name, position) in enumerate(zip(building.rooms, _positions(building), strict=True)):
         about = {
-            "position": _position(building, room),
+            "position": position,
             "floor": None if building.floor is None else building.floors[building.floor[room]],
             "id": building.room_ids[room] if building.room_ids else None,
         }
@@ -80,7 +90,8 @@ def _rooms(building: Building) -> Iterator[Any]:
 
 def _doors(building: Building) -> Iterator[dict[str, Any]]:
     """Two halves are written as one two-way door wherever that keeps each room's doors in their order."""
-    waiting = [deque(_doors_of(building, room)) for room in range(len(building.rooms))]
+    doors = _described_doors(building)
+    waiting = [deque(islice(doors, count)) for count in np.diff(building.first_door).tolist()]
 
     def way_back(room: int) -> int | None:
         """How many of its doors the room behind this room's next door has to write before the way back."""
@@ -111,25 +122,24 @@ def _doors(building: Building) -> Iterator[dict[str, Any]]:
                         pass
 
 
-def _doors_of(building: Building, room: int) -> Iterator[tuple[int, dict[str, Any]]]:
+def _described_doors(building: Building) -> Iterator[tuple[int, dict[str, Any]]]:
     """The room behind each door, and whatever about the door differs from the default."""
-    doors = building.doors_of(room)
-    others = building.door_to[doors].tolist()
-    has_names = [building.door_name(door) for door in doors] != numbered([building.rooms[one] for one in others])
-    for door, other in zip(doors, others, strict=True):
-        here, there = _position(building, room), _position(building, other)
-        length, opens = float(building.length[door]), float(building.opens[door])
-        yield (
-            other,
-            {
+    positions, names, door_to = _positions(building), building.door_names.tolist(), building.door_to.tolist()
+    lengths, chances = building.length.tolist(), building.opens.tolist()
+    rewards = None if building.reward is None else building.reward.tolist()
+    for here, (first, end) in zip(positions, pairwise(building.first_door.tolist()), strict=True):
+        has_names = names[first:end] != numbered([building.rooms[other] for other in door_to[first:end]])
+        for door in range(first, end):
+            there, length, opens = positions[door_to[door]], lengths[door], chances[door]
+            about = {
                 "length": None if length == (math.dist(here, there) if here and there else 1) else length,
                 "opens": opens if 0 < opens < 1 else None,
                 "closed": opens == 0 or None,
                 "name": building.own_door_names.get(door) if has_names else None,
-                "reward": None if building.reward is None else float(building.reward[door]),
+                "reward": rewards and rewards[door],
                 "id": (building.door_ids and building.door_ids[door]) or None,
-            },
-        )
+            }
+            yield door_to[door], about
 
 
 def _changes(building: Building) -> Iterator[dict[str, Any]]:
