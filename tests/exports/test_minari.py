@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,23 @@ def test_minari_reads_every_episode_whole(run, request, monkeypatch):
         assert np.array_equal(episode.terminations, own.terminated)
         assert np.array_equal(episode.truncations, own.truncated)
         assert np.array_equal(episode.infos["action_mask"].sum(axis=1), door_counts[episode.observations])
+
+
+def test_the_masks_of_a_long_episode_are_not_held_at_once():
+    offices = "".join(f"hub,office {number},1\n" for number in range(5000))
+    Path("hub.csv").write_text(f"from,to,opens\n{offices}hub,street,1e-12\n")
+    options = ("--learner", "classic", "--robots", 1, "--start", "hub", "--max-steps", 20_000, "--moves", 20_000)
+    wayout("run", "hub.csv", "--goal", "street", *options)
+    export("first.minari", episodes="1")  # imports all that is needed
+    tracemalloc.start()
+    try:
+        export("hub.minari")
+        assert tracemalloc.get_traced_memory()[1] < 20e6  # the masks are 100 MB
+    finally:
+        tracemalloc.stop()
+    episode = minari.MinariDataset("hub.minari/data")[0]
+    assert len(episode) == 20_000
+    assert np.array_equal(episode.infos["action_mask"].sum(axis=1), np.where(episode.observations == 0, 5001, 1))
 
 
 def test_the_tutorials_q_can_be_learned_from_the_dataset_alone(tutorial, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ Minari makes the folder and its metadata. Episodes go in through h5py's low-leve
 """
 
 import json
+import math
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -24,7 +25,7 @@ from wayout_protocol.frames import ENDING_NAMES, ONGOING
 _MOVES = 2**19  # sorted by episode at once
 _MOVE = np.dtype([("door", "i4"), ("next_room", "i4"), ("reward", "f8")])
 _SHORT, _MOST_SHARED = 16, 4096
-_LARGE_MASKS = 2**20  # bytes; a building with one hub has masks that are nearly all zeros
+_LARGE_MASKS = 2**20  # bytes made at once, and compressed: a building with one hub has masks that are nearly all zeros
 
 
 @dataclass
@@ -117,26 +118,27 @@ class _Writer:
         self._scalar = h5py.h5s.create(h5py.h5s.SCALAR)
         self._types = {kind: h5py.h5t.py_create(kind) for kind in map(np.dtype, ("i8", "f8", "i1", "?"))}
         self._text = h5py.h5t.py_create(h5py.string_dtype(), logical=True)
+        self._endings = [np.array(name, h5py.string_dtype()) for name in ENDING_NAMES]
         self._stored: dict[tuple[bytes, bytes], bytes] = {}  # where each is in the file
 
     def add(self, episode: _Episode, moves: Array) -> None:
         building, h5py = self._building, self._h5py
         group = h5py.h5g.create(self._file, b"episode_%d" % episode.id)
         rooms = np.concatenate([building.door_from[moves["door"][:1]], moves["next_room"]], dtype=np.int64)
-        is_last = np.arange(len(moves)) == len(moves) - 1
+        ends = np.zeros((2, len(moves)), np.bool_)
+        ends[0 if episode.terminated else 1, -1] = True  # truncated also where the recording stops
         self._put(group, b"observations", rooms)
         self._put(group, b"actions", (moves["door"] - building.first_door[rooms[:-1]]).astype(np.int64))
         self._put(group, b"rewards", moves["reward"].copy())
-        self._put(group, b"terminations", is_last & episode.terminated)
-        self._put(group, b"truncations", is_last & (not episode.terminated))  # also where the recording stops
+        self._put(group, b"terminations", ends[0])
+        self._put(group, b"truncations", ends[1])
         self._put(group, b"infos", self._door_counts[rooms], self._infos)
         facts = {b"id": episode.id, b"total_steps": len(moves), b"episode": episode.number, b"robot": episode.robot}
         for name, value in facts.items():
             number = np.array(value, np.int64)
             kind = self._types[number.dtype]
             h5py.h5a.create(group, name, kind, self._scalar).write(number, kind)
-        ending = np.array(ENDING_NAMES[episode.ending], h5py.string_dtype())
-        h5py.h5a.create(group, b"ending", self._text, self._scalar).write(ending)
+        h5py.h5a.create(group, b"ending", self._text, self._scalar).write(self._endings[episode.ending])
 
     def _put(self, group: Any, name: bytes, values: Array, make: Callable[..., None] | None = None) -> None:
         key = (name, values.tobytes())
@@ -153,8 +155,17 @@ class _Writer:
 
     def _infos(self, group: Any, name: bytes, door_counts: Array) -> None:
         infos = self._h5py.h5g.create(group, name)
-        masks = (self._actions < door_counts[:, None]).view(np.int8)
-        if masks.nbytes < _LARGE_MASKS:
-            self._column(infos, b"action_mask", masks)
-        else:
-            self._h5py.Group(infos).create_dataset("action_mask", data=masks, compression="gzip")
+        shape = len(door_counts), len(self._actions)
+        if math.prod(shape) < _LARGE_MASKS:
+            self._column(infos, b"action_mask", self._masks(door_counts))
+            return
+        rows = _LARGE_MASKS // shape[1]
+        masks = self._h5py.Group(infos).create_dataset(
+            "action_mask", shape, np.int8, chunks=(rows, shape[1]), compression="gzip"
+        )
+        for first in range(0, shape[0], rows):
+            masks[first : first + rows] = self._masks(door_counts[first : first + rows])
+
+    def _masks(self, door_counts: Array) -> Array:
+        masks: Array = self._actions < door_counts[:, None]
+        return masks.view(np.int8)
