@@ -107,7 +107,7 @@ def relearn(recording: Recording, until: int | None = None, **options: Any) -> L
     for moves in recording.moves(last=until):
         relearner.feed(moves)
     learned = relearner.learned()
-    if any(move <= relearner.move for move in recording.snapshot_moves()):
+    if not learned.seen.all() and any(move <= relearner.move for move in recording.snapshot_moves()):
         learned.seen |= recording.learned(relearner.move).seen  # a robot may have stood in a room and never left
     return learned
 

@@ -78,29 +78,31 @@ def doors(run_folder: Path | None, everything: bool, as_json: bool) -> None:
     """
     import numpy as np
 
-    from wayout.cli.output import console, number, print_json, print_table
+    from wayout.cli.output import console, number, print_json_list, print_table
 
     learned = _last_snapshot(run_folder)
     building, tried = learned.building, np.flatnonzero(learned.tries)
     order = tried[np.lexsort((learned.mean_reward[tried], learned.chance[tried]))]
-    rows: list[dict[str, Any]] = [
-        {
-            "room": building.rooms[building.door_from[door]],
-            "door": building.door_name(door),
-            "to": building.rooms[building.door_to[door]],
-            "tries": int(learned.tries[door]),
-            "chance": float(learned.chance[door]),
-            "mean_cost": 0.0 - float(learned.mean_reward[door]),
-        }
-        for door in order[: None if everything or as_json else _SCREENFUL].tolist()
-    ]
+    shown = order[: None if everything or as_json else _SCREENFUL]
+    rows = zip(
+        building.names_of_rooms(building.door_from[shown]),
+        building.names_of_doors(shown),
+        building.names_of_rooms(building.door_to[shown]),
+        learned.tries[shown].tolist(),
+        learned.chance[shown].tolist(),
+        (0.0 - learned.mean_reward[shown]).tolist(),
+        strict=True,
+    )
     if as_json:
-        print_json(rows)
+        print_json_list(
+            {"room": room, "door": door, "to": to, "tries": tries, "chance": chance, "mean_cost": cost}
+            for room, door, to, tries, chance, cost in rows
+        )
         return
-    lines = ([r["room"], r["door"], f"{r['tries']:,}", f"{r['chance']:.0%}", number(r["mean_cost"])] for r in rows)
+    lines = ((room, door, f"{tries:,}", f"{chance:.0%}", number(cost)) for room, door, _, tries, chance, cost in rows)
     print_table(["room", "door", "tries", "opens", "mean cost of a try"], lines, left=(0, 1))
-    if len(rows) < len(order):
-        console.print(f"{len(rows)} of {len(order):,} doors; see --all and --json.", style="dim")
+    if len(shown) < len(order):
+        console.print(f"{len(shown)} of {len(order):,} doors; see --all and --json.", style="dim")
 
 
 @click.command()

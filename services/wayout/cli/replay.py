@@ -95,7 +95,7 @@ def replay(
 
     Without one, a short run is played whole, and of a long run the last episode.
     """
-    from wayout.cli.output import errors, print_json
+    from wayout.cli.output import errors, print_json_list, print_lines
     from wayout.recording.reader import Recording
 
     with Recording(run_folder) as recording:
@@ -112,14 +112,13 @@ def replay(
             )
         moves = _moves(recording, episode, explain)
         if as_json:
-            print_json(list(moves))
-            return
-        playing = None
-        for move in moves:
-            click.echo(_as_lines(move, heading=move["episode"] != playing))
-            playing = move["episode"]
-            if speed:
+            print_json_list(moves)
+        elif speed:
+            for lines in _as_text(moves):
+                print_lines([lines])
                 time.sleep(1 / speed)
+        else:
+            print_lines(_as_text(moves))
 
 
 def _moves(recording: "Recording", episode: int | None, explain: bool) -> Iterator[dict[str, Any]]:
@@ -140,34 +139,44 @@ def _moves(recording: "Recording", episode: int | None, explain: bool) -> Iterat
 
         updates = explain_moves(recording, moves.number)
     moves = moves.where(np.argsort(moves.episode, kind="stable"))
-    for number, episode, step, robot, room, door, next_room, reward, ending in zip(
-        *(column.tolist() for column in moves[:9]), strict=True
-    ):
-        yield {
+    columns = (
+        *(column.tolist() for column in (moves.number, moves.episode, moves.step, moves.robot)),
+        building.names_of_rooms(moves.room),
+        building.names_of_doors(moves.door),
+        building.names_of_rooms(moves.next_room),
+        *(column.tolist() for column in (moves.reward, moves.next_room == building.door_to[moves.door], moves.ending)),
+    )
+    for number, episode, step, robot, room, door, next_room, reward, through, ending in zip(*columns, strict=True):
+        move = {
             "move": number,
             "episode": episode,
             "step": step,
             "robot": names.get(robot, robot),
-            "room": building.rooms[room],
-            "door": building.door_name(door),
-            "next_room": building.rooms[next_room],
+            "room": room,
+            "door": door,
+            "next_room": next_room,
             "reward": reward,
-            "through": bool(next_room == building.door_to[door]),
+            "through": through,
             "ending": ENDING_NAMES[ending] if ending else None,
-        } | ({"update": str(updates[number])} if explain else {})
+        }
+        yield move | {"update": str(updates[number])} if explain else move
 
 
-def _as_lines(move: dict[str, Any], heading: bool) -> str:
+def _as_text(moves: Iterator[dict[str, Any]]) -> Iterator[str]:
+    """A line for each move, after a heading where its episode begins."""
     from wayout.cli.output import number
 
-    way = f"{move['room']} → {move['next_room']}"
-    if not move["through"]:
-        way += f" (the door {move['door']} failed)"
-    elif move["door"] != move["next_room"]:
-        way += f" (by {move['door']})"
-    line = f"{move['step']:>6}  {way:<12}  {move.get('update') or 'reward ' + number(move['reward'])}"
-    title = f"Episode {move['episode']}, robot {move['robot']}\n" if heading else ""
-    return title + line + (f"  [{move['ending']}]" if move["ending"] else "")
+    playing = None
+    for move in moves:
+        way = f"{move['room']} → {move['next_room']}"
+        if not move["through"]:
+            way += f" (the door {move['door']} failed)"
+        elif move["door"] != move["next_room"]:
+            way += f" (by {move['door']})"
+        line = f"{move['step']:>6}  {way:<12}  {move.get('update') or 'reward ' + number(move['reward'])}"
+        heading = f"Episode {move['episode']}, robot {move['robot']}\n" if move["episode"] != playing else ""
+        yield heading + line + (f"  [{move['ending']}]" if move["ending"] else "")
+        playing = move["episode"]
 
 
 def _verify(recording: "Recording", as_json: bool) -> None:

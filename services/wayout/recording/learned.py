@@ -1,8 +1,8 @@
 """One snapshot of the agent, laid over the building: Q, and what is known of each door."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,12 @@ class Learned:
         np.maximum.at(value, self.building.door_from, np.where(self.tries > 0, self.q, -np.inf))
         return value
 
+    @property
+    def knows_a_way(self) -> Array:
+        """Per room. Under `exit` rewards Q starts at 0, which then says nothing."""
+        known: Array = np.isfinite(self.value) & (self.costs | (self.value != 0))
+        return known
+
     def table(self, rooms: Iterable[int] | None = None, scaled: bool = False) -> dict[str, dict[str, float | None]]:
         """A row for each room that has been seen. None where no way out is known."""
         building = self.building
@@ -56,12 +62,10 @@ class Learned:
         q = self.q[doors]
         if scaled:
             q = q * (100 / (np.abs(self.q[np.isfinite(self.q)]).max(initial=0) or 100))
-        values = [value if math.isfinite(value) else None for value in q.tolist()]
-        names = building.door_names[doors].tolist() if rooms is None else list(map(building.door_name, doors))
-        return {
-            building.rooms[room]: dict(zip(names[end - count : end], values[end - count : end], strict=True))
-            for room, count, end in zip(chosen.tolist(), counts.tolist(), counts.cumsum().tolist(), strict=True)
-        }
+        values = np.where(np.isfinite(q), q.astype(object), np.array(None)).tolist()
+        cells = zip(building.names_of_doors(doors), values, strict=True)
+        rows = zip(building.names_of_rooms(chosen), counts.tolist(), strict=True)
+        return {room: dict(islice(cells, count)) for room, count in rows}
 
     def _per_door(self, values: Array, fill: float) -> Array:
         spread = np.full(self.building.door_count, fill, values.dtype)

@@ -42,15 +42,9 @@ def best_possible(building: Building, scheme: Scheme) -> Best:
     return Best(cost, by_door <= cost[building.door_from] * (1 + _AS_SHORT), np.isfinite(cost) & ~building.is_goal)
 
 
-def knows_a_way(learned: Learned) -> Array:
-    """Per room. Under `exit` rewards Q starts at 0, which then says nothing."""
-    known: Array = np.isfinite(learned.value) & (learned.costs | (learned.value != 0))
-    return known
-
-
 def best_doors(learned: Learned) -> Array:
     """Per door: whether it has its room's largest Q, in a room that knows a way out and is no goal."""
     building = learned.building
-    least = np.where(knows_a_way(learned) & ~building.is_goal, learned.value - _TIE * abs(learned.value), np.inf)
+    least = np.where(learned.knows_a_way & ~building.is_goal, learned.value - _TIE * abs(learned.value), np.inf)
     best: Array = (learned.tries > 0) & (learned.q >= least[building.door_from])
     return best

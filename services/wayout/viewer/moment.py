@@ -10,7 +10,7 @@ from wayout.recording.learned import Learned
 from wayout.recording.moves import Moves
 from wayout.recording.reader import Recording
 from wayout.viewer.answer import Answer, finite
-from wayout.viewer.best import best_doors, knows_a_way
+from wayout.viewer.best import best_doors
 from wayout.viewer.shelf import Shown
 from wayout_protocol.columns import Array, Columns
 from wayout_protocol.errors import WayoutError
@@ -70,7 +70,7 @@ def _robots(recent: Moves, gone: list[int]) -> Columns:
 
 def _shades(learned: Learned) -> tuple[dict[str, Any] | None, Array]:
     """A colour number for each room, and the scale for the legend."""
-    known = knows_a_way(learned) & ~learned.building.is_goal
+    known = learned.knows_a_way & ~learned.building.is_goal
     shade = np.where(learned.seen, NO_WAY_KNOWN, UNSEEN).astype(np.uint8)
     shade[learned.seen & learned.building.is_goal] = LAST_SHADE
     if not known.any():
