@@ -86,9 +86,13 @@ class Stack:
     def spawn(self, name, *arguments, **options):
         """Any `wayout` command; with no arguments, the one that last ran under this name."""
         self._commands[name] = arguments or self._commands[name]
+        return self.spawn_program(name, [*WAYOUT, *self._commands[name]], **options)
+
+    def spawn_program(self, name, command, **options):
         with (self.folder / f"{name}.log").open("ab") as log:
-            command = [*WAYOUT, *map(str, self._commands[name])]
-            self.processes[name] = subprocess.Popen(command, **{"stdout": log, "stderr": log, **options})
+            self.processes[name] = subprocess.Popen(
+                list(map(str, command)), **{"stdout": log, "stderr": log, **options}
+            )
         return self.processes[name]
 
     def start_monitor(self, *options):
@@ -138,7 +142,7 @@ class Stack:
 
     def stop(self):
         """In order, so that everything is on disk."""
-        for name in ("agent", "environment", "monitor"):
+        for name in ("run", "agent", "environment", "monitor"):
             if name in self.processes:
                 self.processes[name].terminate()
                 self.processes[name].wait(60)

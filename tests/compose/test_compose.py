@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 import pytest
 
 from tests.compose.project import Project
+from tests.docs.pages import steps
 from tests.processes import TUTORIAL_Q, same_q, until
 from tests.recovery import checks
 from wayout.recording.reader import Recording
@@ -45,7 +46,9 @@ class TestSimulatedRobots:
     def test_up_learns_the_tutorials_q_and_is_healthy(self, simulated):
         simulated.wait_for(lambda status: status.settled and walkers(status) == 3)
         until(lambda: same_q(json.loads(simulated.run("wayout", "table", "--json")), TUTORIAL_Q))
-        assert "agent: connected" in simulated.run("wayout", "status")
+        simulated.wait_for(lambda status: status.episodes > 10)
+        printed = simulated.follow("Commands")
+        assert "agent: connected" in printed and "C → D → B → F" in printed
         until(lambda: shows_its_page(simulated))
         for service in set(SERVICES) - {"robots"}:
             until(lambda service=service: simulated.containers(service)[0]["State"]["Health"]["Status"] == "healthy")
@@ -58,9 +61,16 @@ class TestSimulatedRobots:
         assert ".nbc" in simulated.compose("exec", "-T", "agent", "sh", "-c", "find $NUMBA_CACHE_DIR")
 
     def test_scale_adds_and_removes_robots(self, simulated):
-        for count in (4, 1):
-            simulated.up("--no-deps", "--scale", f"robots={count}", "robots")
-            simulated.wait_for(lambda status, count=count: walkers(status) == count)
+        simulated.follow("More robots")
+        simulated.wait_for(lambda status: walkers(status) == 4)
+        simulated.up("--no-deps", "--scale", "robots=1", "robots")
+        simulated.wait_for(lambda status: walkers(status) == 1)
+
+    def test_a_run_is_copied_and_the_walking_goes_on(self, simulated):
+        recorded = simulated.walk_on(0)
+        simulated.follow("Copying a run")
+        assert checks.verified_moves(simulated.clone / "tutorial-run") >= recorded.moves - recorded.unrecorded
+        simulated.walk_on()
 
     @pytest.mark.parametrize("service", SERVICES)
     def test_a_container_is_killed_and_made_anew(self, simulated, service):
@@ -117,31 +127,41 @@ class TestSimulatedRobots:
             unlearned = learned + recording.move_count - moves - recording.learned().tries.sum()
             assert unlearned in (0, 1)  # a last move may end as the agent leaves
 
+    def test_nothing_is_left_after_down_with_volumes(self, simulated):
+        volumes = ("volume", "ls", "--quiet", "--filter", f"name={simulated.name}")
+        assert simulated.docker(*volumes)
+        simulated.follow("Upgrading and stopping")
+        assert not simulated.docker(*volumes) and not simulated.compose("ps", "--all", "--quiet")
+
 
 def test_only_the_real_robots_file_opens_a_port_beyond_loopback(checkout):
     def published(file):
-        project = Project(*checkout, file=file)
+        project = Project(*checkout)
         del project.variables["WAYOUT_ROBOT_HOST"]
-        services = json.loads(project.compose("config", "--format", "json"))["services"]
+        services = json.loads(project.compose("--file", file, "config", "--format", "json"))["services"]
         return sorted((name, port["host_ip"]) for name, each in services.items() for port in each.get("ports", []))
 
     assert published("docker-compose.yml") == [("environment", "127.0.0.1"), ("viewer", "127.0.0.1")]
     assert published("docker-compose.robots.yml") == [("environment", "0.0.0.0"), ("viewer", "127.0.0.1")]
 
 
-def test_a_robot_outside_learns_your_building_with_a_key_until_that_is_revoked(real, stack):
-    real.variables |= {"WAYOUT_BUILDING": "office.csv", "WAYOUT_GOAL": "street", "WAYOUT_REWARDS": "distance"}
-    real.up()
+def test_a_robot_outside_learns_your_building_with_a_key_until_that_is_revoked(real):
+    real.variables["WAYOUT_REWARDS"] = "distance"
+    real.follow("Your own building")
+    reader = real.reader()
+    reader.stand_ins["DRIVER"] = "sim --seconds 0.02"
+    *on_the_server, on_the_robot = steps("docs/deployment.md", "Real robots")
+    for step in on_the_server:
+        reader.take(step)
+    real.make_operator_key()
     assert real.wait_for(lambda status: status.agent).robots == []
-    assert "sim" not in real.run("keys", "list")
+    assert (real.clone / "rover.key").stat().st_mode & 0o777 == 0o600
 
-    key = stack.folder / "rover.key"
-    key.write_text(real.run("keys", "add", "rover", "--print"), encoding="utf-8")
-    rover = stack.spawn("rover", "robot", "sim", "--environment", real.robot_address, "--key", key, "--seconds", 0.02)
-    real.wait_for(lambda status: status.settled and status.moves)
+    reader.take(on_the_robot)
     until(lambda: "street" in real.compose("run", "--rm", "-T", "wayout", "route", "office", "--json", check=False))
     until(lambda: json.loads(real.run("wayout", "route", "office", "--json"))["value"] == -9)
 
-    real.run("keys", "revoke", "rover")
-    assert rover.wait(60) == 1
-    assert "revoked" in stack.log("rover")
+    listed = real.follow("Shutting a robot out")
+    assert "rover" in listed and "sim" not in listed
+    assert real.host.processes["robot"].wait(60) == 1
+    assert "revoked" in real.host.log("robot")

@@ -2,13 +2,15 @@
 
 import ast
 import json
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.processes import WAYOUT, free_address, refusal, wayout
+from tests.docs.pages import steps
+from tests.processes import ROOT, WAYOUT, free_address, refusal, wayout
 from tests.robots.rig import EXAMPLES
 from wayout_robots.check.rules import RULES
 
@@ -32,13 +34,13 @@ BREAKAGES = {
 }
 
 
-def check(client):
+def check(client, command=("robot-check", "A", "B")):
     """`client` gives the command line for an address."""
     address = free_address()
     with subprocess.Popen(list(map(str, client(address))), stderr=subprocess.DEVNULL) as process:
         try:
             options = ("--yes", "--json", "--bind", address, "--braking", BRAKING, "--deadline", 30)
-            done = wayout("robot-check", "A", "B", *options, check=False, timeout=200)
+            done = wayout(*command, *options, check=False, timeout=200)
         finally:
             process.kill()
     results = {rule: verdict["result"] for rule, verdict in json.loads(done.stdout).items()}
@@ -50,15 +52,22 @@ def bare(source, travel=TRAVEL):
     return lambda address: [sys.executable, "-c", source, address, "A", travel, LEASE]
 
 
+def check_as_the_manual_does():
+    written = steps("docs/robots.md", "A client in another language")
+    (_, *command), (_, script, _, room) = (shlex.split(step.line, comments=True) for step in written)
+    return check(lambda address: [sys.executable, ROOT / script, address, room, TRAVEL, LEASE], command)
+
+
 @pytest.fixture(scope="module")
 def checks():
     """They mostly wait, so they all run at once."""
     clients = {rule: bare(BARE.replace(*change)) for rule, change in BREAKAGES.items()}
-    clients["bare"], clients["hasty"] = bare(BARE), bare(BARE, travel=0)
+    clients["hasty"] = bare(BARE, travel=0)
     ours = ["robot", "sim", "--seconds", TRAVEL, "--lease", LEASE, "--wait", 120, "--environment"]
     clients["ours"] = lambda address: [*WAYOUT, *ours, address]
-    with ThreadPoolExecutor(len(clients)) as pool:
-        yield {name: pool.submit(check, client) for name, client in clients.items()}
+    with ThreadPoolExecutor(len(clients) + 1) as pool:
+        started = {name: pool.submit(check, client) for name, client in clients.items()}
+        yield started | {"bare": pool.submit(check_as_the_manual_does)}
 
 
 def test_the_bare_client_is_short_and_needs_only_pyzmq():

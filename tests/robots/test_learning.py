@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.processes import TUTORIAL_Q, free_address, needs_posix, same_q, until, wayout, wayout_json
-from tests.robots.rig import EXAMPLES, LONG_LEASE, recorded, status_of, tries, wait_for_state
+from tests.robots.rig import LONG_LEASE, recorded, status_of, tries, wait_for_state
 from wayout_protocol.errors import ProtocolError
 from wayout_protocol.links import Client
 from wayout_protocol.messages import RobotHello, RobotWelcome
@@ -18,14 +18,6 @@ LEASE = ("--lease", LONG_LEASE)
 def settle(stack):
     stack.wait_for(lambda status: status.moves and status.settled)
     stack.stop()
-
-
-def test_the_example_robot_learns_the_tutorial(stack):
-    assert len((EXAMPLES / "my_robot.py").read_text().splitlines()) <= 20
-    stack.start(["--robots", 0])
-    stack.start_robot("mine", "my_robot:MyRobot", "--start", "C", *LEASE, cwd=EXAMPLES)
-    settle(stack)
-    assert same_q(wayout_json("table", "--run", stack.run), TUTORIAL_Q)
 
 
 def test_the_bare_client_learns_the_tutorial(stack, bare_client):

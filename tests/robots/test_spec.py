@@ -41,7 +41,8 @@ def test_the_specs_example_messages_are_valid():
 
 
 def test_the_guide_shows_the_example_and_every_state():
-    assert (EXAMPLES / "my_robot.py").read_text().split("\n", 2)[2] in GUIDE
+    example = (EXAMPLES / "my_robot.py").read_text()
+    assert example.split("\n", 2)[2] in GUIDE and len(example.splitlines()) <= 20
     assert not unmentioned(get_args(messages.RobotState), GUIDE)
 
 

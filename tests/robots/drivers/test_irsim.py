@@ -32,8 +32,9 @@ def gap(pose, other):
 
 
 def test_learns_the_best_routes(stack):
-    stack.start_robot("robot", "irsim", WORLD, "--speed", 1000, *LEASE)
-    trials.start_services(stack)
+    reader = trials.reader_of_the_flat(stack)
+    reader.stand_ins |= {"robots/examples": EXAMPLES, "--speed 20": "--speed 1000"}
+    assert "hall → study → kitchen → porch" in reader.follow("docs/drivers.md", "irsim")
     trials.check_learns_the_flat(stack)
     assert "failed" not in stack.log("robot")
 

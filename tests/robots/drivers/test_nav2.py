@@ -6,12 +6,14 @@ It reaches the environment through a Unix socket.
 
 import importlib.util
 import os
+import shlex
 import signal
 import subprocess
 import tempfile
 
 import pytest
 
+from tests.docs.pages import steps
 from tests.processes import ROOT, refusal, until, wayout_json
 from tests.robots.drivers import trials
 from tests.robots.drivers.trials import LEASE, PEERS, needs_peer
@@ -35,13 +37,11 @@ class Ros:
         command = [*self.python, PEERS / "navigator.py", self.peer.diary, *arguments]
         self.peer.start(*command, env=self.variables | variables)
 
-    def start_driver(self, *options):
-        links = ["--environment", self.stack.environment, "--wait", 120, "--name", "robot", "--namespace", "tb1"]
-        command = [*self.python, "-c", "from wayout_robots.cli import main; main()", "robot", "nav2"]
-        with (self.stack.folder / "robot.log").open("ab") as log:
-            self.stack.processes["robot"] = subprocess.Popen(
-                list(map(str, [*command, *links, *LEASE, *options])), stdout=log, stderr=log, env=self.variables
-            )
+    def start_driver(self):
+        [written] = steps("docs/drivers.md", "nav2")
+        arguments = shlex.split(written.line.replace("ADDRESS", self.stack.environment))[1:]
+        command = [*self.python, "-c", "from wayout_robots.cli import main; main()", *arguments]
+        self.stack.spawn_program("robot", [*command, "--wait", 120, "--name", "robot", *LEASE], env=self.variables)
 
     def start(self, *arguments, **variables):
         self.start_server(*arguments, **variables)

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from tests.docs.reader import Reader
 from tests.processes import TUTORIAL_Q, refusal, same_q, until, wayout_json
 from tests.robots.drivers import trials
 from tests.robots.drivers.trials import EXAMPLES, LEASE, PEERS, needs_peer
@@ -87,11 +88,11 @@ def test_learns_the_best_routes(stack, cable):
 @needs_micropython
 def test_the_example_firmware_learns_the_tutorial(stack, cable):
     cable.boot(program=("-c", "import sys; f = open(sys.argv[1], 'a'); f.write('ready'); f.close(); import main"))
-    stack.start(environment=["--robots", 0], agent=["--learner", "sweep"])
-    start_driver(stack, cable, "C")
-    stack.wait_for(lambda status: status.settled)
-    stack.stop()
-    assert same_q(wayout_json("table", "--run", stack.run), TUTORIAL_Q)
+    reader = Reader(stack)
+    reader.stand_ins["/dev/ttyACM0"], reader.variables["WAYOUT_WATCHDOG"] = cable.port, "2"
+    reader.follow("docs/drivers.md", "serial")
+    reader.leave()
+    assert same_q(wayout_json("table"), TUTORIAL_Q)
 
 
 @needs_micropython

@@ -146,7 +146,13 @@ async def set_out(robot, peer):
 
 @needs_vehicle
 def test_learns_the_best_routes_over_tls(stack, peer, broker, layout):
-    start_all(stack, peer, broker, layout, 0.01)
+    start_vehicle(peer, broker, 0.01)
+    (stack.folder / "secret.txt").write_text(PASSWORD, encoding="utf-8")
+    reader = trials.reader_of_the_flat(stack)
+    reader.variables["WAYOUT_CA_FILE"] = str(broker.certificate)
+    reader.stand_ins |= {"plant.lif.json": layout, "--goal dock": "--goal porch", "acme/0017": "acme/7"}
+    reader.stand_ins["broker.example"] = f"127.0.0.1:{broker.tls_port}"
+    reader.follow("docs/drivers.md", "vda5050")
     trials.check_learns_the_flat(stack)
     edges = {message["edges"][0]["edgeId"] for subtopic, message in broker.sent if subtopic == "order"}
     assert edges == {edge["edgeId"] for edge in json.loads(layout.read_bytes())["layouts"][0]["edges"]}

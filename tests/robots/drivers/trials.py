@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.docs.reader import Reader
 from tests.processes import ROOT, until, wayout_json
 
 EXAMPLES = ROOT / "robots" / "examples"
@@ -45,6 +46,13 @@ class Peer:
 
 def start_services(stack, building=FLAT, *options):
     stack.start(environment=[building, "--robots", 0, "--rewards", "distance", "--seed", 1, *options])
+
+
+def reader_of_the_flat(stack):
+    """One who follows the manual to a run that `check_learns_the_flat` can judge."""
+    reader, stack.run = Reader(stack), stack.folder / "runs/flat"
+    reader.variables |= {"WAYOUT_OUT": str(stack.run), "WAYOUT_REWARDS": "distance", "WAYOUT_SEED": "1"}
+    return reader
 
 
 def robot_state(stack, *states):
