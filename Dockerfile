@@ -1,17 +1,6 @@
 # Any Debian image with Python 3.11 or later as `python`, its venv module and libstdc++ will do.
 ARG BASE_IMAGE=python:3.11-slim
 
-FROM ${BASE_IMAGE} AS dependencies
-ARG EXTRAS=maps
-COPY pyproject.toml constraints.txt docker/requirements.py /source/
-# With wheels in this folder, the build uses those alone and needs no network.
-COPY docker/wheels /wheels
-RUN cd /source \
-    && python -m venv /opt/wayout \
-    && python requirements.py "$EXTRAS" > requirements.txt \
-    && if ls /wheels/*.whl > /dev/null 2>&1; then export PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels; fi \
-    && /opt/wayout/bin/pip install --no-cache-dir --constraint constraints.txt --requirement requirements.txt
-
 FROM ${BASE_IMAGE} AS source
 COPY LICENSE README.md pyproject.toml docker/health.py docker/keys.py /source/
 COPY protocol /source/protocol
@@ -30,7 +19,19 @@ ENV PATH=/opt/wayout/bin:$PATH NUMBA_CACHE_DIR=/var/cache/wayout NUMBA_CPU_NAME=
 WORKDIR /home/wayout
 ENTRYPOINT ["wayout"]
 CMD ["--help"]
-COPY --from=dependencies /opt/wayout /opt/wayout
+
+ARG EXTRAS=maps
+COPY pyproject.toml constraints.txt docker/requirements.py /source/
+# With wheels in this folder, the build uses those alone and needs no network.
+COPY docker/wheels /wheels
+# pip would compile on one core, and the libraries' own tests too.
+RUN cd /source \
+    && python -m venv /opt/wayout \
+    && python requirements.py "$EXTRAS" > requirements.txt \
+    && if ls /wheels/*.whl > /dev/null 2>&1; then export PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels; fi \
+    && /opt/wayout/bin/pip install --no-cache-dir --no-compile --constraint constraints.txt --requirement requirements.txt \
+    && python -m compileall -q -j 0 -x /tests/ /opt/wayout/lib
+
 COPY --from=source /source /source
 # Numba's cache holds only while each source keeps its exact time, and image layers drop fractions of a second.
 # It is read only by a user who could also write it.
