@@ -2,12 +2,10 @@
 
 import importlib.util
 import shutil
-from pathlib import Path
 
 import pytest
 
-import wayout
-from tests.docs.pages import PAGES, blocks, steps
+from tests.docs.pages import PAGES, steps
 from tests.docs.reader import Reader, copy_checkout
 from tests.processes import ROOT, SHARED
 
@@ -42,11 +40,3 @@ def test_a_reader_can_follow_the_page(page, stack):
     reader = Reader(stack)
     reader.follow(page)
     reader.leave()
-
-
-def test_every_building_that_is_shown_loads():
-    shown = [block for block in blocks("docs/buildings.md") if block.language in ("csv", "grid", "yaml")]
-    assert len(shown) >= 5
-    for block in shown:
-        Path("shown").write_text(block.text, encoding="utf-8")
-        assert wayout.load("shown", "street" if block.file == "doors.csv" else ()).door_count

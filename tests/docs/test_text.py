@@ -25,7 +25,7 @@ def test_every_example_is_in_a_block_that_is_run(page):
         if block.language in ("sh", "console"):
             assert commands_in(block), block
         elif block.language != "python":
-            assert block.language in ("", "csv", "grid", "ini", "json", "yaml"), "call it sh, console or python"
+            assert block.language in ("", "csv", "ini", "json", "yaml"), "call it sh, console or python"
             assert not re.search(LOOKS_LIKE_A_COMMAND, block.text, re.MULTILINE), "call it sh, console or python"
 
 
