@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from wayout.arrays import spans
 from wayout.building.model import Building, Scheme
 from wayout_protocol.columns import Array, Columns, split_names
+from wayout_protocol.errors import ProtocolError
 
 
 class Learned:
@@ -21,8 +22,11 @@ class Learned:
         self.settled: bool = facts["settled"]
         self.learner: str = facts["learner"]
         self.discount: float = facts["discount"]
-        names = np.array(split_names(snapshot["names"]), dtype=object)[snapshot["room_name"]]
-        self._room = np.fromiter(map(building.room_numbers.__getitem__, names), np.int32, len(names))
+        names = split_names(snapshot["names"])  # of doors too
+        numbers = np.fromiter(map(building.room_numbers.get, names, repeat(-1)), np.int32, len(names))
+        self._room = numbers[snapshot["room_name"]]
+        if (self._room < 0).any():
+            raise ProtocolError("malformed", "a snapshot has a room that the building lacks")
         self._door = spans(building.first_door[self._room], snapshot["door_count"])
         self.seen = np.zeros(len(building.rooms), np.bool_)
         self.seen[self._room] = True

@@ -1,10 +1,13 @@
 """The viewer's listening socket and its thread."""
 
 import asyncio
+import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn, Self
 
 from aiohttp import web
@@ -15,6 +18,7 @@ from wayout.viewer.shelf import Shelf
 from wayout_protocol.errors import WayoutError
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_NICENESS = 10
 
 
 class Viewer:
@@ -32,6 +36,7 @@ class Viewer:
         app.add_routes(routes(shelf))
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(initializer=_give_way))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self) -> Self:
@@ -49,3 +54,9 @@ class Viewer:
     def serve_until_interrupted(self) -> NoReturn:
         while True:
             time.sleep(3600)  # the one wait that Ctrl-C breaks on Windows too
+
+
+def _give_way() -> None:
+    """Reading must not slow the run. Only Linux can lower one thread; elsewhere a browser we open would inherit it."""
+    if sys.platform == "linux":
+        os.nice(_NICENESS)

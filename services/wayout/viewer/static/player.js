@@ -8,12 +8,14 @@ const SHORTEST_FRAME = 40;
 const TRAILS_BY = 800; // ms behind a live run, which smooths over the recording's bursts
 const TOO_FAST_TO_FOLLOW = 2000; // moves behind
 const REST_PER_WORK = 30; // beside a run at full speed, the page must leave the processor alone
+const [SHORTEST_REST, LONGEST_REST] = [1000, 8000]; // ms
 
 let loading = null;
 let stale = false;
 let glideFor = 0;
 let turn = 0; // a new mode ends the loop of the former one
 let opening = 0;
+let restsUntil = 0;
 
 const fleet = () => Math.max(state.status.robots, 1);
 
@@ -28,11 +30,12 @@ function show(move, glide = 0) {
 async function load() {
   while (stale) {
     stale = false;
-    const ms = glideFor;
+    const [ms, began] = [glideFor, performance.now()];
     const moment = await ask("moment", { move: state.cursor, room: state.room, have: state.values?.key });
     const glide = ms ? { since: state.moment?.move ?? 0, start: performance.now(), ms } : null;
     const values = moment.key === state.values?.key ? state.values : moment.shade ? moment : null;
     set({ moment, values, glide: moment.move === state.moment?.move ? state.glide : glide });
+    restsUntil = began + Math.max(SHORTEST_REST, Math.min(REST_PER_WORK * (performance.now() - began), LONGEST_REST));
   }
 }
 
@@ -113,9 +116,8 @@ async function keepUp(goesOn) {
     const began = performance.now();
     const behind = state.status.moves - state.cursor;
     if (behind > TOO_FAST_TO_FOLLOW) {
-      await show(state.status.moves, STEP_GLIDE * (behind <= 3 * fleet()));
-      const until = began + Math.max(1000, Math.min(REST_PER_WORK * (performance.now() - began), 8000));
-      while (performance.now() < until && isLive()) await sleep(200);
+      if (!loading && (began >= restsUntil || !isLive())) await show(state.status.moves, STEP_GLIDE * (behind <= 3 * fleet()));
+      await sleep(200);
     } else if (behind > 0) {
       const ms = Math.max(TRAILS_BY / Math.ceil(behind / fleet()), 2 * SHORTEST_FRAME);
       const rounds = Math.max(1, Math.round((behind / fleet()) * (ms / TRAILS_BY)));
