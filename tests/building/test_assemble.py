@@ -77,3 +77,10 @@ def test_a_stored_building_is_the_same_building(name):
 def test_imports_stay_light(code, unwanted):
     output = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert not unwanted & set(output.split())
+
+
+@pytest.mark.parametrize("typed", ["ffice 7351", "Office 7351 ?", "offcie 7351", "xoffice 7351"])
+def test_a_slip_is_recognised_among_many_like_names(typed):
+    building = assemble("tower", [f"office {number}" for number in range(10_000)], [], [])
+    with pytest.raises(WayoutError, match="did you mean 'office 7351'"):
+        building.room(typed)

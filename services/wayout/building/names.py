@@ -3,7 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from bisect import bisect
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 from wayout_protocol.errors import WayoutError
@@ -12,7 +13,8 @@ from wayout_protocol.limits import MAX_NAME_LENGTH
 # Control codes, line separators, marks that reorder the text around them, and halves of characters.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
-_MOST_NAMES_COMPARED = 20_000
+_MOST_NAMES_SEARCHED = 20_000
+_NEIGHBOURS = 50
 
 
 def tidy(name: str) -> str:
@@ -59,10 +61,21 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of an error message: the nearest known names, if any is near."""
-    spelled = {word.casefold(): word for word in islice(known, _MOST_NAMES_COMPARED)}
+    spelled = {word.casefold(): word for word in islice(known, _MOST_NAMES_SEARCHED)}
     typed = name.casefold()[:MAX_NAME_LENGTH]
-    near = [typed] if typed in spelled else difflib.get_close_matches(typed, spelled)
+    near = [typed] if typed in spelled else difflib.get_close_matches(typed, _candidates(typed, spelled))
     return f"; did you mean {' or '.join(repr(spelled[word]) for word in near)}?" if near else ""
+
+
+def _candidates(typed: str, words: Collection[str]) -> set[str]:
+    """Comparing with every word would hold the environment up for seconds. A slip spares the start or the end."""
+    found = set()
+    for direction in (1, -1):
+        in_order = sorted(word[::direction] for word in words)
+        at = bisect(in_order, typed[::direction])
+        first = max(min(at - _NEIGHBOURS, len(in_order) - 2 * _NEIGHBOURS), 0)
+        found |= {word[::direction] for word in in_order[first : first + 2 * _NEIGHBOURS]}
+    return found
 
 
 def quoted(value: object) -> str:
