@@ -126,6 +126,7 @@ class SerialRobot(Robot):
         is_last = False
         while not is_last:
             is_last = self._is_closing  # so the last line written is a stop
+            told = self._move
             try:
                 received = await asyncio.to_thread(self._exchange, self._next_line())
             except Exception as error:  # pyserial lets termios.error through, which is no OSError
@@ -137,7 +138,8 @@ class SerialRobot(Robot):
                 for line in lines:
                     self._take(line)
             self._answered.announce()
-            await self._has_orders.wait(min(_PAUSE, self._watchdog / 4))
+            if self._move is told:  # else new orders came during the exchange
+                await self._has_orders.wait(min(_PAUSE, self._watchdog / 4))
 
     def _exchange(self, line: bytes) -> bytes:
         if not self._port.is_open:
