@@ -43,26 +43,24 @@ def episodes(
     from wayout_protocol.frames import ENDING_NAMES
 
     with Recording(run_folder) as recording:
-        names, rooms, total = recording.robot_names(), recording.building.rooms, recording.episode_count
+        names, building, total = recording.robot_names(), recording.building, recording.episode_count
         found = recording.find_episodes(sort, None if everything else limit, _robot_number(robot, names), failed)
-    rows: list[dict[str, Any]] = [
-        {
-            "episode": episode,
-            "robot": names.get(walker, walker),
-            "start": rooms[start],
-            "moves": steps,
-            "reward": reward,
-            "ending": ENDING_NAMES[ending],
-        }
-        for episode, walker, start, steps, reward, ending in zip(*(column.tolist() for column in found), strict=True)
-    ]
+    columns: dict[str, list[Any]] = {
+        "episode": found.episode.tolist(),
+        "robot": [names.get(walker, walker) for walker in found.robot.tolist()],
+        "start": building.names_of_rooms(found.start),
+        "moves": found.steps.tolist(),
+        "reward": found.reward.tolist(),
+        "ending": [ENDING_NAMES[ending] for ending in found.ending.tolist()],
+    }
     if as_json:
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         print_json({"total": total, "episodes": rows})
         return
-    lines = ([number(value) if name == "reward" else str(value) for name, value in row.items()] for row in rows)
-    print_table(["episode", "robot", "start", "moves", "reward", "ending"], lines, left=(1, 2, 5))
-    if len(rows) < total:
-        console.print(f"{len(rows):,} of {total:,} episodes; see --sort, --limit and --all.", style="dim")
+    cells = (map(number if name == "reward" else str, column) for name, column in columns.items())
+    print_table(list(columns), zip(*cells, strict=True), left=(1, 2, 5))
+    if (shown := len(found.episode)) < total:
+        console.print(f"{shown:,} of {total:,} episodes; see --sort, --limit and --all.", style="dim")
 
 
 def _robot_number(robot: str | None, names: dict[int, str]) -> int | None:

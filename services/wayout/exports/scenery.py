@@ -38,7 +38,8 @@ class Scenery:
         """The two ends of each straight stretch of a door. On an occupancy map, doors bend around walls."""
         building, count = self._building, len(self.position)
         lower, upper = np.sort([building.door_from, building.door_to], axis=0).astype(np.int64)
-        pairs = np.stack(np.divmod(np.unique((lower * count + upper)[lower != upper]), count), axis=1)
+        codes = np.sort((lower * count + upper)[lower != upper])  # np.unique hashes, which is far slower for millions
+        pairs = np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count), axis=1)
         if building.scan is None or not len(pairs):
             return self.position.take(pairs, axis=0)
         ways = [_on_the_ground(building.scan.way(*pair)) for pair in pairs.tolist()]
