@@ -3,13 +3,13 @@
 python -m benchmarks.changes [--seeds 20] [--first-seed 1000]
 """
 
-import argparse
 import itertools
 import math
 from multiprocessing import Pool
 
 import numpy as np
 
+from benchmarks.seeds import read_options
 from benchmarks.textbook import DynaQPlus, Walk
 from wayout.building import paths
 from wayout.building.assemble import assemble
@@ -107,17 +107,12 @@ def dyna(name, seed, settings):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--alone", action="store_true", help="without Dyna-Q+")
-    options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    seeds, alone = read_options(__doc__)
     print("| maze | learner | moves until shortest again | moves lost before the change |\n|---|---|---|---|")
     with Pool() as pool:
         for name in MAZES:
             rows = {"sweep": pool.starmap(wayout, [(name, seed) for seed in seeds])}
-            for settings in () if options.alone else DYNA_SETTINGS:
+            for settings in () if alone else DYNA_SETTINGS:
                 label = "Dyna-Q+, kappa {:g}, {} backups, epsilon {:g}".format(*settings)
                 rows[label] = pool.starmap(dyna, [(name, seed, settings) for seed in seeds])
             for label, results in rows.items():

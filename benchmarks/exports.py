@@ -1,7 +1,7 @@
 """Times `wayout export` as a whole command, for each format: python -m benchmarks.exports [RUN]...
 
-Without runs it walks two: 10,000 moves of one robot in the tutorial building, and 5 million of 1,024 robots in a
-grid of 65,536 rooms. Peak memory is sampled, so a very brief peak can be missed.
+Without runs it walks three: 10,000 moves of one robot in the tutorial building, 100,000 short episodes there, and 5
+million moves of 1,024 robots in a grid of 65,536 rooms. Peak memory is sampled, so a very brief peak can be missed.
 """
 
 import subprocess
@@ -25,6 +25,7 @@ def walk(folder: Path) -> list[Path]:
     fleet = {"goals": ["0,0"], "learner": "classic", "robots": 1024, "moves": 5_000_000}
     return [
         wayout.run(out=folder / "tutorial", moves=10_000, seed=1).folder,
+        wayout.run(out=folder / "short", robots=1024, episodes=100_000, seed=1).folder,
         wayout.run(grid, out=folder / "grid", seed=1, **fleet).folder,
     ]
 

@@ -6,12 +6,12 @@ Each seed makes its own building, as `wayout generate grid` does. Every learner 
 rlberry needs what benchmarks/learning-peers.txt lists.
 """
 
-import argparse
 import importlib.util
 from multiprocessing import Pool
 
 import numpy as np
 
+from benchmarks.seeds import read_options
 from benchmarks.textbook import PrioritizedSweeping, Walk
 from wayout.building.generate import generate
 from wayout.experiments.comparison import NEAR_BEST, Curve, summarise
@@ -84,17 +84,12 @@ def contenders(size, flaky):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--alone", action="store_true", help="without the peers")
-    options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    seeds, alone = read_options(__doc__)
     print("| building | learner | good routes | settled | most | seeds that end so |\n|---|---|---|---|---|---|")
     with Pool() as pool:
         for size, flaky in ((10, 0), (32, 0), (100, 0), (10, 0.2), (32, 0.2)):
             for label, learner, setting in contenders(size, flaky):
-                if options.alone and learner is not sweep:
+                if alone and learner is not sweep:
                     continue
                 curves = pool.starmap(trial, [(size, flaky, learner, setting, seed) for seed in seeds], 1)
                 summary = summarise(curves)

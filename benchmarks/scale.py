@@ -53,6 +53,8 @@ def main():
             row(f"`{' '.join(arguments)}` on that run", *arguments)
         for arguments in (["replay"], ["doors"], ["replay", "--verify"], ["learn"], ["table", "--json"]):
             row(f"`{' '.join(arguments)}` on that run", *arguments)
+        for arguments in (["table", "--all"], ["doors", "--json"]):
+            row(f"`{' '.join(arguments)}` on that run", *arguments, rounds=1)
         row("`generate grid --size 100`", "generate", "grid", "grid.yaml", "--size", 100, "--force")
         row("`run` on those 10,000 rooms", "run", "grid.yaml")
         row("`compare` on the tutorial", "compare", rounds=1)
