@@ -30,12 +30,11 @@ function show(move, glide = 0) {
 async function load() {
   while (stale) {
     stale = false;
-    const [ms, began] = [glideFor, performance.now()];
+    const ms = glideFor;
     const moment = await ask("moment", { move: state.cursor, room: state.room, have: state.values?.key });
     const glide = ms ? { since: state.moment?.move ?? 0, start: performance.now(), ms } : null;
     const values = moment.key === state.values?.key ? state.values : moment.shade ? moment : null;
     set({ moment, values, glide: moment.move === state.moment?.move ? state.glide : glide });
-    restsUntil = began + Math.max(SHORTEST_REST, Math.min(REST_PER_WORK * (performance.now() - began), LONGEST_REST));
   }
 }
 
@@ -106,8 +105,15 @@ export function follow() {
   enter("following", keepUp);
 }
 
+async function showNewest(glide = 0) {
+  const began = performance.now();
+  restsUntil = Infinity;
+  await show(state.status.moves, glide);
+  restsUntil = began + Math.max(SHORTEST_REST, Math.min(REST_PER_WORK * (performance.now() - began), LONGEST_REST));
+}
+
 export function toNewest() {
-  show(state.status.moves);
+  showNewest();
   follow();
 }
 
@@ -116,7 +122,7 @@ async function keepUp(goesOn) {
     const began = performance.now();
     const behind = state.status.moves - state.cursor;
     if (behind > TOO_FAST_TO_FOLLOW) {
-      if (!loading && (began >= restsUntil || !isLive())) await show(state.status.moves, STEP_GLIDE * (behind <= 3 * fleet()));
+      if (began >= restsUntil || !isLive()) await showNewest(STEP_GLIDE * (behind <= 3 * fleet()));
       await sleep(200);
     } else if (behind > 0) {
       const ms = Math.max(TRAILS_BY / Math.ceil(behind / fleet()), 2 * SHORTEST_FRAME);
