@@ -1,13 +1,24 @@
 """Ways of making arrays that several parts share."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
 import numpy as np
 
 from wayout_protocol.columns import Array
 from wayout_protocol.limits import MAX_ROBOTS
 
+Table = TypeVar("Table", bound=tuple[Array, ...])
+
 
 def per_robot(dtype: str, fill: int = 0) -> Array:
     return np.full(MAX_ROBOTS, fill, dtype)
+
+
+def first_rows(table: Table) -> Callable[[int], Table]:
+    """Gives views of the table's first so many rows. They are kept, as one batch is mostly as long as the last."""
+    return lru_cache(64)(lambda count: type(table)(*(column[:count] for column in table)))
 
 
 def spans(starts: Array, counts: Array) -> Array:

@@ -10,13 +10,19 @@ import numba
 import numpy as np
 from numba.core import types
 
+from wayout import unsigned
 from wayout_protocol import frames
 from wayout_protocol.columns import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # No kernel allocates. Without Numba's runtime, handing a tuple of arrays on costs no reference counts.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": unsigned.Compiler,
+}
 _INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
@@ -47,7 +53,8 @@ def hot_kernel(function: F) -> F:
 def _sources_digest() -> str:
     """Numba notices a change to a kernel's own file, but not to the helpers, tuples and constants that it uses."""
     here = Path(__file__)
-    sources = [*here.parent.glob("agent/**/*.py"), *here.parent.glob("environment/*.py"), here, Path(frames.__file__)]
+    shared = [here, Path(unsigned.__file__), Path(frames.__file__)]
+    sources = [*here.parent.glob("agent/**/*.py"), *here.parent.glob("environment/*.py"), *shared]
     texts = [path.read_bytes() for path in sorted(sources)]
     used = [text for text in texts if b"NamedTuple)" in text or b"kernel" in text]
     return hashlib.sha256(b"".join(used)).hexdigest()[:10]

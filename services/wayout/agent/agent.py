@@ -1,15 +1,17 @@
 """Observations in, acts out. No I/O."""
 
+from functools import cache
+
 import numpy as np
 
 from wayout.agent import fleet as fleets
 from wayout.agent.errands import Errands
-from wayout.agent.experience import NONE, Moves
+from wayout.agent.experience import NONE
 from wayout.agent.fleet import BEGUN, DEPARTED, ENDED, IDLE, MOVING, UNLIMITED, WALKED
 from wayout.agent.learners import BUILT_IN, make_learner
 from wayout.agent.memory import Memory
 from wayout.agent.script import Script
-from wayout.arrays import per_robot
+from wayout.arrays import first_rows, per_robot
 from wayout.settings import AgentSettings
 from wayout_protocol.columns import Array
 from wayout_protocol.errors import ProtocolError
@@ -53,6 +55,7 @@ class Agent:
         self._moves = fleets.new_moves()
         self._choices = per_robot("i2")
         self._acts = Acts(per_robot("u2"), per_robot("i2"))
+        self._first_moves, self._first_acts = first_rows(self._moves), first_rows(self._acts)
         self._errands = Errands(memory, costs)
         self._script = Script(memory, settings.script) if settings.script else None
         self._max_moves = settings.moves or UNLIMITED
@@ -111,7 +114,7 @@ class Agent:
         self._flags = FINISHED if at_rest or self.learner.finished else 0
         first_door = self.memory.seen.rooms.first_door
         count = fleets.dispatch(fleet, first_door, self._choices, self._max_moves, self._max_episodes, self._acts)
-        return self._flags, Acts(self._acts.robot[:count], self._acts.door[:count])
+        return self._flags, self._first_acts(count)
 
     def _read_news(self, data: bytes) -> bool:
         """Returns whether there are new rooms."""
@@ -128,8 +131,7 @@ class Agent:
         if count < 0:
             raise ProtocolError("out-of-range", "an observation has an unknown room or ending, or no finite reward")
         if count:
-            robot, door, room, reward, ending, is_news = self._moves
-            moves = Moves(robot[:count], door[:count], room[:count], reward[:count], ending[:count], is_news[:count])
+            moves = self._first_moves(count)
             self.memory.remember(moves)
             self.learner.learn(moves)
             if self._errands.trips:
@@ -160,6 +162,7 @@ class Agent:
                 fleet.resting[robot] = False  # even a rest must be sent: it tells that the errand is over
 
 
+@cache
 def warm_up(learner: str) -> None:
     """Compile or load the kernels, by a step in which nothing happens."""
     if learner in BUILT_IN:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayout.agent.experience import NONE, Moves
 from wayout.arrays import per_robot
-from wayout.kernels import hot_kernel
+from wayout.kernels import helper, hot_kernel
 from wayout_protocol.columns import Array
 from wayout_protocol.frames import ABSORBED, GOAL, INTERRUPTED, NOWHERE, ONGOING, REST, Acts, Observations
 from wayout_protocol.limits import MAX_ROBOTS
@@ -26,6 +26,7 @@ class Fleet(NamedTuple):
     idle: Array  # the robots that can be given an act
     is_listed: Array  # ... among them
     departed: Array  # the robots that left with the last observation
+    noted: Array  # the rows of that observation in which an episode ended or a robot left
     tally: Array
 
 
@@ -39,6 +40,7 @@ def new_fleet() -> Fleet:
         idle=per_robot("u2"),
         is_listed=per_robot("?"),
         departed=per_robot("u2"),
+        noted=per_robot("u2"),
         tally=np.zeros(DEPARTED + 1, np.int64),
     )
 
@@ -58,43 +60,65 @@ def observe(fleet: Fleet, seen: Observations, rooms: int, moves: Moves) -> int:
     if not is_sound:
         return -1
 
-    tally, idle = fleet.tally, fleet.tally[IDLE]
-    made = returned = ended = departed = 0
+    made = _collect_moves(fleet, seen, moves)
+    _end_episodes(fleet, seen, _list_idle(fleet, seen))
+    return made
+
+
+@helper
+def _collect_moves(fleet: Fleet, seen: Observations, moves: Moves) -> int:
+    made = returned = 0
     for index in range(len(seen.robot)):
-        robot, room, start, ending = seen.robot[index], seen.room[index], seen.start[index], seen.ending[index]
-        if fleet.door[robot] != NONE:
-            returned += 1
-            if room != NOWHERE:
-                moves.robot[made], moves.door[made], moves.room[made] = robot, fleet.door[robot], room
-                moves.reward[made], moves.ending[made] = seen.reward[index], ending
-                made += 1
-            fleet.door[robot] = NONE
-        goes_on, at_goal = ending == ONGOING, (ending == GOAL) | (ending == ABSORBED)
-        ended += fleet.in_episode[robot] > goes_on
-        fleet.in_episode[robot] &= goes_on
-        fleet.stays_in_goal[robot] = (fleet.stays_in_goal[robot] > (at_goal & (start != room))) | (
-            ending == INTERRUPTED
-        )
-        room = room * goes_on + start * (not goes_on)
+        robot, room = seen.robot[index], seen.room[index]
+        door, fleet.door[robot] = fleet.door[robot], NONE
+        moves.robot[made], moves.door[made], moves.room[made] = robot, door, room
+        moves.reward[made], moves.ending[made] = seen.reward[index], seen.ending[index]
+        returned += door != NONE
+        made += (door != NONE) & (room != NOWHERE)
+    fleet.tally[WALKED] += made
+    fleet.tally[MOVING] -= returned
+    return made
+
+
+@helper
+def _list_idle(fleet: Fleet, seen: Observations) -> int:
+    """Returns how many rows it has `noted`."""
+    idle, noted = fleet.tally[IDLE], 0
+    for index in range(len(seen.robot)):
+        robot, room = seen.robot[index], seen.room[index]
         fleet.room[robot], fleet.resting[robot] = room, False
-        if room == NOWHERE:
-            fleet.departed[departed] = robot
-            departed += 1
-        elif not fleet.is_listed[robot]:
+        if not fleet.is_listed[robot]:
             fleet.is_listed[robot], fleet.idle[idle] = True, robot
             idle += 1
+        fleet.noted[noted] = index
+        noted += (seen.ending[index] != ONGOING) | (room == NOWHERE)
+    fleet.tally[IDLE] = idle
+    return noted
+
+
+@helper
+def _end_episodes(fleet: Fleet, seen: Observations, noted: int) -> None:
+    tally, departed = fleet.tally, 0
+    for place in range(noted):
+        index = fleet.noted[place]
+        robot, start, ending = seen.robot[index], seen.start[index], seen.ending[index]
+        if ending != ONGOING:
+            tally[ENDED] += fleet.in_episode[robot]
+            was_lifted = ((ending == GOAL) | (ending == ABSORBED)) & (start != seen.room[index])
+            fleet.stays_in_goal[robot] = (fleet.stays_in_goal[robot] > was_lifted) | (ending == INTERRUPTED)
+            fleet.room[robot], fleet.in_episode[robot] = start, False
+        if fleet.room[robot] == NOWHERE:
+            fleet.departed[departed] = robot
+            departed += 1
+    tally[DEPARTED] = departed
     if departed:
-        listed, idle = idle, 0
+        listed, idle = tally[IDLE], 0
         for index in range(listed):
             robot = fleet.idle[index]
             fleet.is_listed[robot] = fleet.room[robot] != NOWHERE
             fleet.idle[idle] = robot
             idle += fleet.is_listed[robot]
-    tally[IDLE], tally[DEPARTED] = idle, departed
-    tally[WALKED] += made
-    tally[MOVING] -= returned
-    tally[ENDED] += ended
-    return made
+        tally[IDLE] = idle
 
 
 @hot_kernel

@@ -1,6 +1,6 @@
 """The agent's memory: the names that it has read, and its `Experience`, which grows as rooms are seen."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,10 @@ from wayout.agent.experience import (
     link_all,
     remember,
 )
-from wayout.arrays import widened
+from wayout.arrays import Table, widened
 from wayout_protocol import messages
 from wayout_protocol.columns import Array, Columns, join_names, split_names
 
-Table = TypeVar("Table", bound=tuple[Array, ...])
 _OUTCOME_COLUMNS = ("door", "room", "ending", "times", "reward")
 
 

@@ -49,7 +49,8 @@ def walk(state: State, acts: Acts, robots: int, ms: int) -> int:
         if robot >= robots or choice < END_EPISODE:
             return index
         room = fleet.room[robot]
-        if _awaits_act(fleet, mail, robot) and choice >= layout.first_door[room + 1] - layout.first_door[room]:
+        is_no_door = room != NOWHERE and choice >= layout.first_door[room + 1] - layout.first_door[room]
+        if is_no_door and _awaits_act(fleet, mail, robot):
             return index
 
     logged = tally[LOGGED]
@@ -107,17 +108,19 @@ def _awaits_act(fleet: Fleet, mail: Mail, robot: int) -> bool:
 
 @helper
 def _move(state: State, robot: int, door: int, entered: int, reward: float) -> int:
-    """Log one move and post its observation. Returns how it ends the episode."""
+    """Log one move of a robot that has no mail waiting, and post its observation. Returns how it ends the episode."""
     layout, fleet, mail, sight, starts, log, rows, tally = state
     origin = fleet.room[robot]
     room = origin if entered == NOWHERE else entered
-    if fleet.episode[robot] == NO_EPISODE:
-        tally[EPISODES] += 1
-        fleet.episode[robot], fleet.start[robot] = tally[EPISODES], origin
-        fleet.steps[robot], fleet.total[robot] = 0, 0.0
-    _open_row(fleet, rows, tally, robot)
-    fleet.room[robot] = room
-    fleet.steps[robot] += 1
+    is_surprise = room != layout.door_to[door] or reward != layout.reward[door]
+    if fleet.row[robot] == NO_ROW:
+        if fleet.episode[robot] == NO_EPISODE:
+            tally[EPISODES] += 1
+            fleet.episode[robot], fleet.start[robot] = tally[EPISODES], origin
+            fleet.steps[robot], fleet.total[robot] = 0, 0.0
+        _open_row(fleet, rows, tally, robot)
+    steps = fleet.steps[robot] + 1
+    fleet.room[robot], fleet.steps[robot] = room, steps
     fleet.total[robot] += reward
 
     if starts.tried[door] != TRIED:
@@ -127,16 +130,15 @@ def _move(state: State, robot: int, door: int, entered: int, reward: float) -> i
     logged = tally[LOGGED]
     log.robot[logged], log.door[logged] = robot, door
     tally[MOVES], tally[LOGGED] = tally[MOVES] + 1, logged + 1
-    if room != layout.door_to[door] or reward != layout.reward[door]:
+    if is_surprise:
         surprise = tally[SURPRISES]
         log.surprise_move[surprise] = tally[MOVES]
         log.surprise_room[surprise], log.surprise_reward[surprise] = room, reward
         tally[SURPRISES] += 1
 
-    row = _post(mail, tally, robot)
-    mail.rows.room[row], mail.rows.reward[row] = _number(sight, tally, room), reward
+    _post(mail, tally, robot, _number(sight, tally, room), reward)
     ending: int = ONGOING if entered == NOWHERE else layout.ending[room]
-    return CUT_OFF if ending == ONGOING and fleet.steps[robot] >= layout.max_steps else ending
+    return CUT_OFF if ending == ONGOING and steps >= layout.max_steps else ending
 
 
 @helper
@@ -147,7 +149,7 @@ def _restart(state: State, robot: int, ending: int, start: int) -> None:
         _fill_row(fleet, state.episodes, robot, ending)
         fleet.episode[robot] = NO_EPISODE
     fleet.room[robot] = _deal(state.starts, tally) if start == ANYWHERE else start
-    row = _post(mail, tally, robot)
+    row = mail.row[robot] if mail.waiting[robot] else _post(mail, tally, robot, NOWHERE, 0.0)
     mail.rows.start[row] = NOWHERE if start == NOWHERE else _number(state.sight, tally, fleet.room[robot])
     if mail.rows.ending[row] == ONGOING:
         mail.rows.ending[row] = ending
@@ -172,14 +174,12 @@ def _deal(starts: Starts, tally: Array) -> int:
 
 
 @helper
-def _post(mail: Mail, tally: Array, robot: int) -> int:
-    """Returns the robot's row in the mail, which is blank if it had none."""
-    if mail.waiting[robot]:
-        return int(mail.row[robot])
+def _post(mail: Mail, tally: Array, robot: int, room: int, reward: float) -> int:
+    """Add a row for a robot that has none, and return it."""
     row, rows = int(tally[MAIL]), mail.rows
     tally[MAIL], mail.waiting[robot], mail.row[robot] = row + 1, True, row
-    rows.robot[row], rows.reward[row], rows.ending[row] = robot, 0.0, ONGOING
-    rows.room[row] = rows.start[row] = NOWHERE
+    rows.robot[row], rows.room[row], rows.reward[row] = robot, room, reward
+    rows.start[row], rows.ending[row] = NOWHERE, ONGOING
     return row
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wayout.arrays import first_rows
 from wayout.building import paths, rewards
 from wayout.building.model import Building, Change
 from wayout.environment import walking
@@ -85,7 +86,7 @@ class World:
         dice = new_dice(rules.seed, moves)
         starts = Starts(np.zeros(0, np.int32), not rules.starts, np.zeros(rooms, np.int32), untried, tried, dice)
         self.state = new_state(layout, starts, rules.built_in)
-        self.tally = self.state.tally
+        self.tally, self._first_mail = self.state.tally, first_rows(self.state.mail.rows)
         self.tally[MOVES], self.tally[EPISODES] = moves, episodes
         self._passable = rules.passable.copy()
         self._mark_stranded(rules.stranded)
@@ -139,10 +140,10 @@ class World:
 
     def take_mail(self) -> Observations:
         """Good until the next move."""
-        (reward, room, start, robot, ending), count = self.state.mail.rows, self.tally[MAIL]
+        observations = self._first_mail(self.tally.item(MAIL))
         self.state.mail.waiting[: self.robots] = False
         self.tally[MAIL] = 0
-        return Observations(reward[:count], room[:count], start[:count], robot[:count], ending[:count])
+        return observations
 
     # The environment's say in settling
 
