@@ -21,6 +21,8 @@ _LENGTH = struct.Struct("<I")
 _TYPES = {np.dtype(name).str for name in ("?", "u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f4", "<f8")}
 _MAX_UNPACKED = 2**31
 _MAX_AXES = 4
+# Among random doors, short matches cost time and save nothing.
+_QUICK = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, write_checksum=True)
 
 
 def compress(columns: Mapping[str, Array], facts: Mapping[str, Any] | None = None) -> bytes:
@@ -29,7 +31,7 @@ def compress(columns: Mapping[str, Array], facts: Mapping[str, Any] | None = Non
     parts = pieces(columns, facts, planes)
     header = next(parts)
     size = len(header) + sum(c.size * (p or c.itemsize) for c, p in zip(columns.values(), planes, strict=True))
-    stream = zstandard.ZstdCompressor(level=1, write_checksum=True).compressobj(size)
+    stream = zstandard.ZstdCompressor(compression_params=_QUICK).compressobj(size)
     output = []
     for piece in chain([header], parts):
         output.append(stream.compress(piece))

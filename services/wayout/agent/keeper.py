@@ -21,6 +21,7 @@ from wayout_protocol.outbox import Outbox
 _SAVE_EVERY = 1.0  # seconds
 _MOST_UNSAVED = 1.9  # seconds of learning; past this the robots wait for the disk
 _MOVES_PER_DOOR = 128  # between the snapshots of a long run, so that they cost a fraction of a byte a move
+_SHORTEST_GAP = 0.25  # seconds between those snapshots: each costs two waits for the disk
 _SLOW = 1_000  # moves a second: below this someone may be watching, and snapshots also go by the clock
 log = logging.getLogger(__name__)
 
@@ -86,7 +87,7 @@ class Keeper:
             return True
         if waited > 1 and doors / 16 <= since < _SLOW * waited and since > 0:
             return True
-        return since > min(shot, _MOVES_PER_DOOR * doors + 20_000)
+        return since > shot or (since > _MOVES_PER_DOOR * doors + 20_000 and waited > _SHORTEST_GAP)
 
     def _begin(self, move: int, shoot: bool) -> None:
         agent = self._agent
