@@ -6,6 +6,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -14,20 +15,18 @@ import zmq
 from wayout_protocol.errors import ProtocolError, WayoutError
 from wayout_protocol.keys import OWN_ROLES, ROLES, AllowList, Holder, Role, ServerRole, read_key
 from wayout_protocol.messages import Answer, Error, Request, read_answer
+from wayout_protocol.waiting import Socket, Waiter, has_message
 
 HEARTBEAT = 0.5  # the longest that a service leaves a request unanswered, in seconds
 RESEND_AFTER = 2 * HEARTBEAT
 _LONGEST_RESEND = 8.0
 _SLOW_LINK = 1e6  # bytes a second
-_SPIN = 0.0005
-_MOST_CAUTION = 4096
 _DOMAIN = "wayout"
 _LOCAL = re.compile(r"tcp://(localhost|127(\.\d{1,3}){3}|\[::1\]):(\d+|\*)|ipc://.+")
 _QUEUED_PER_PEER = 32  # at the environment, where each peer has one question open; a flood waits in its sender
-_EVENTS, _POLLIN, _MORE, _NOBLOCK = zmq.EVENTS, int(zmq.POLLIN), int(zmq.SNDMORE), int(zmq.NOBLOCK)
-_yield_core: Callable[[], object] = getattr(os, "sched_yield", lambda: time.sleep(0))
+_MAIN_THREAD, _RECORDS_THREAD = 1, 2  # ZeroMQ's, as bits: no act waits while a record is encrypted and sent
+_MORE, _NOBLOCK = int(zmq.SNDMORE), int(zmq.NOBLOCK)
 
-Socket = zmq.Socket[bytes]
 T = TypeVar("T")
 A = TypeVar("A", bound=Answer)
 log = logging.getLogger(__name__)
@@ -37,43 +36,19 @@ class Stopped(Exception):
     """The process was told to stop while it waited for an answer."""
 
 
-class Waiter:
-    """Waits for messages. Waking a sleeping core costs more than a message, so brisk traffic is spun for."""
-
-    def __init__(self) -> None:
-        self._calm = self._caution = 1  # waits to go without spinning: now, and after the next spin in vain
-
-    def wait(self, seconds: float, socket: Socket, *others: Socket) -> bool:
-        """Whether `socket` has a message. One on the others ends the wait too."""
-        began = time.perf_counter()
-        if not self._calm and seconds > _SPIN:
-            _yield_core()  # to ZeroMQ's own thread, which has yet to send what this one is waiting for an answer to
-            while not _has_message(socket) and time.perf_counter() - began < _SPIN:
-                _yield_core()
-            if time.perf_counter() - began < _SPIN:
-                self._caution -= self._caution // 4
-                return True
-            # The peer is slow, or another program took the core that was yielded, and kept it.
-            self._calm = self._caution = min(2 * self._caution + 1, _MOST_CAUTION)
-        watched = [(socket, _POLLIN)] + [(other, _POLLIN) for other in others]
-        ready = zmq.zmq_poll(watched, math.ceil(seconds * 1000) if seconds > 0 else 0)
-        arrived = bool(ready) and ready[0][0] is socket
-        if arrived and self._calm and time.perf_counter() - began < _SPIN:
-            self._calm -= 1
-        return arrived
-
-
 class Client:
     """The connecting end. `server` says whose public key to expect."""
 
-    def __init__(self, address: str, server: ServerRole, key_file: str | Path | None = None) -> None:
-        self.address, self.server = address, server
+    def __init__(
+        self, address: str, server: ServerRole, key_file: str | Path | None = None, spins: bool = True
+    ) -> None:
+        self.address, self.server, self._spins = address, server, spins
         self.key = read_key(key_file) if key_file else None
-        self._waiter = Waiter()
-        self.socket = self._connect()
+        self._connect()
 
-    def _connect(self) -> Socket:
-        socket = _socket(zmq.Context.instance(), zmq.DEALER, self.address)
+    def _connect(self) -> None:
+        socket = _socket(_shared_context(os.getpid()), zmq.DEALER, self.address)
+        socket.affinity = _RECORDS_THREAD if self.server == "monitor" else _MAIN_THREAD
         socket.sndhwm = 0  # senders bound their own windows
         try:
             if self.key:
@@ -88,12 +63,12 @@ class Client:
         except zmq.ZMQError as error:
             socket.close()
             raise WayoutError(f"{self.address!r} is not an address such as tcp://127.0.0.1:5555") from error
-        return socket
+        self.socket, self._waiter = socket, Waiter(socket, self._spins)
 
     def reconnect(self) -> None:
         """Drop the connection, which may be dead without knowing it, and whatever is queued on it."""
         self.socket.close()
-        self.socket = self._connect()
+        self._connect()
 
     def close(self) -> None:
         self.socket.close()
@@ -105,7 +80,7 @@ class Client:
             pass
 
     def receive(self, seconds: float) -> bytes | None:
-        return self.socket.recv() if self._waiter.wait(seconds, self.socket) else None
+        return self._waiter.receive(seconds)
 
     def exchange(
         self,
@@ -169,17 +144,17 @@ class Letter(NamedTuple):
 class Server:
     """The binding end. Without a key it binds to loopback only."""
 
-    def __init__(self, address: str, role: Role, max_message: int, key_file: str | Path | None = None) -> None:
-        if not key_file and not is_local(address):
-            raise WayoutError(
-                f"{address} is not a loopback address such as tcp://127.0.0.1:5555. "
-                "To let other hosts in, make keys with `wayout keys init` and give --key"
-            )
-        self._max_message = max_message
+    def __init__(
+        self, address: str, role: Role, max_message: int, key_file: str | Path | None = None, spins: bool = True
+    ) -> None:
+        self._role, self._max_message = role, max_message
         self._allowed: AllowList | None = None
         self._last_complaint = -math.inf
-        self._context: zmq.Context[Socket] = zmq.Context() if key_file else zmq.Context.instance()
+        self._context: zmq.Context[Socket] = zmq.Context() if key_file else _shared_context(os.getpid())
+        self._owns_context = bool(key_file)
         self.socket = _socket(self._context, zmq.ROUTER, address)
+        self._waiter = Waiter(self.socket, spins)
+        self.socket.affinity = _MAIN_THREAD
         self.socket.maxmsgsize = 2 * max_message  # past this libzmq hangs up without a word
         self.socket.backlog = 1024
         # With a domain libzmq refuses its oldest framing, which any web page can forge in a request to loopback.
@@ -190,14 +165,24 @@ class Server:
         try:
             if key_file:
                 self._guard(Path(key_file), role)
-            self.socket.bind(address.replace("//localhost:", "//127.0.0.1:"))
-        except zmq.ZMQError as error:
-            self.close()
-            raise WayoutError(f"the {role} cannot listen on {address}: {os.strerror(error.errno or 0)}") from error
+            self.address = self.listen(address)
         except WayoutError:
             self.close()
             raise
-        self.address = self.socket.get_string(zmq.LAST_ENDPOINT)
+
+    def listen(self, address: str) -> str:
+        """Returns the address with its port filled in."""
+        if self._allowed is None and not is_local(address):
+            raise WayoutError(
+                f"{address} is not a loopback address such as tcp://127.0.0.1:5555. "
+                "To let other hosts in, make keys with `wayout keys init` and give --key"
+            )
+        try:
+            self.socket.bind(address.replace("//localhost:", "//127.0.0.1:"))
+        except zmq.ZMQError as error:
+            cause = os.strerror(error.errno or 0)
+            raise WayoutError(f"the {self._role} cannot listen on {address}: {cause}") from error
+        return self.socket.get_string(zmq.LAST_ENDPOINT)
 
     def _guard(self, key_file: Path, role: Role) -> None:
         from zmq.auth.thread import ThreadAuthenticator
@@ -211,22 +196,27 @@ class Server:
         guard.start()
         guard.configure_curve_callback(_DOMAIN, self._allowed)
         self._stop_guard = guard.stop
-        self.socket.curve_secretkey = key.secret.encode()
+        try:
+            self.socket.curve_secretkey = key.secret.encode()
+        except zmq.ZMQError as error:
+            raise WayoutError("the key file is damaged") from error
         self.socket.curve_server = True
 
     def close(self) -> None:
         self.socket.close(linger=200)  # lets a last answer leave
         self._stop_guard()
-        if self._context is not zmq.Context.instance():
+        if self._owns_context:
             self._context.term()
 
     def has_mail(self) -> bool:
-        return _has_message(self.socket)
+        return has_message(self.socket)
 
-    def receive(self) -> Letter | None:
-        """The next message, which must be waiting. One that no handler should see is refused here."""
+    def receive(self, seconds: float = 0.0, other: Socket | None = None) -> Letter | None:
+        """The next message, unless `other` gets one first. One that no handler should see is refused here."""
+        route = self._waiter.receive(seconds, other)
+        if route is None:
+            return None
         socket = self.socket
-        route = socket.recv()
         frame = socket.recv(copy=False)
         sender = self._allowed.holder(str(frame.get("User-Id"))) if self._allowed else None
         if frame.more:
@@ -263,8 +253,10 @@ def is_local(address: str) -> bool:
     return bool(_LOCAL.fullmatch(address))
 
 
-def _has_message(socket: Socket) -> bool:
-    return bool(socket.get(_EVENTS) & _POLLIN)  # type: ignore[operator]
+@cache
+def _shared_context(pid: int) -> "zmq.Context[Socket]":
+    """One for each process, since a context does not outlast a fork."""
+    return zmq.Context(io_threads=2)
 
 
 def _socket(context: "zmq.Context[Socket]", kind: int, address: str) -> Socket:

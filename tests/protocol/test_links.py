@@ -74,3 +74,18 @@ def test_draining_gives_up_only_in_a_hurry(client):
     with pytest.raises(WayoutError, match="not on disk"):
         records.drain(0, in_a_hurry=lambda: next(asked) >= 3)
     assert next(asked) >= 4
+
+
+@pytest.mark.parametrize("spins", [True, False])
+def test_a_server_hears_on_a_second_address_and_wakes_for_another_socket(server, client, spins):
+    with closing(Server("tcp://127.0.0.1:*", "environment", 1000, spins=spins)) as listening:
+        with pytest.raises(WayoutError, match="not a loopback address"):
+            listening.listen("tcp://0.0.0.0:*")
+        with closing(Client(listening.listen("tcp://127.0.0.1:*"), "environment", spins=spins)) as second:
+            for number in range(50):
+                second.send(b"%d" % number)
+                listening.send(*listening.receive(60)[:2])
+                assert second.receive(60) == b"%d" % number
+            assert listening.receive(0.01) is None
+            client.send(b"for the other")
+            assert listening.receive(600, server.socket) is None

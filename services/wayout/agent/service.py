@@ -51,9 +51,10 @@ class AgentService:
         environment: str,
         monitor: str,
         key: str | Path | None = None,
+        shares_core: bool = False,
     ) -> None:
         self._settings, self._folder = settings, folder
-        self._link = Client(environment, "environment", key)
+        self._link = Client(environment, "environment", key, spins=not shares_core)
         self._monitor = Client(monitor, "monitor", key)
         self._identity, self._number = new_identity(), 0
         self._stop: Callable[[], bool] = bool

@@ -7,30 +7,39 @@ from typing import TYPE_CHECKING, Any
 from wayout_protocol.command_line import DEFAULT_ENVIRONMENT
 
 if TYPE_CHECKING:
-    from wayout.launch.run import Hosting, Outcome, Watch
+    from wayout.launch.run import Hosting, Outcome, Progress, Watch
 
 
 @contextmanager
 def shown(hosting: "Hosting") -> "Iterator[Watch]":
     with ExitStack() as stack:
-        state: dict[str, Any] = {}
+        yield _Display(stack, hosting).show
 
-        def watch(facts: dict[str, Any]) -> None:
-            if not state:
-                state["bar"] = bar = _progress_bar()
-                state["task"] = bar.add_task("Starting; the first run also compiles", total=None)
-                if bar.console.is_terminal and facts.get("robots") != 0:
-                    stack.enter_context(bar)
-            if "walked" in facts:
-                if facts["robots"] == 0 and not state.get("invited"):
-                    stack.close()
-                    _invite_robots(facts["environment"], hosting)
-                    state["invited"] = True
-                done, total = (facts["walked"], facts["count"]) if facts["count"] else (facts["tried"], facts["doors"])
-                text = f"{facts['walked']:,} moves, {facts['rooms']:,} rooms seen, {facts['tried']:,} doors tried"
-                state["bar"].update(state["task"], completed=done, total=total + 1, description=text)
 
-        yield watch
+class _Display:
+    """A bar for built-in robots, or an invitation to robot clients."""
+
+    def __init__(self, stack: ExitStack, hosting: "Hosting") -> None:
+        self._stack, self._hosting = stack, hosting
+        self._bar: Any = None
+        self._invited = False
+
+    def show(self, progress: "Progress") -> None:
+        said = progress.said
+        if self._bar is None:
+            self._bar = _progress_bar()
+            self._task = self._bar.add_task("Starting; the first run also compiles", total=None)
+            if self._bar.console.is_terminal and said.robots != 0:
+                self._stack.enter_context(self._bar)
+        if said.walked is None:
+            return
+        if said.robots == 0 and not self._invited:
+            self._stack.close()
+            _invite_robots(said.environment, self._hosting)
+            self._invited = True
+        done, total = (said.walked, progress.moves) if progress.moves else (said.tried, progress.doors)
+        text = f"{said.walked:,} moves, {said.rooms:,} rooms seen, {said.tried:,} doors tried"
+        self._bar.update(self._task, completed=done, total=total + 1, description=text)
 
 
 def _progress_bar() -> Any:

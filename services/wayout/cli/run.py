@@ -23,6 +23,7 @@ from wayout_protocol.command_line import Names
 
 if TYPE_CHECKING:
     from wayout.building.model import Building
+    from wayout.launch.run import Progress
 
 
 @click.command()
@@ -68,10 +69,10 @@ def run(
         page = _Page(stack, port, open_browser) if view else None
         with progress.shown(hosting) as show_progress:
 
-            def watch(facts: dict[str, Any]) -> None:
+            def watch(so_far: "Progress") -> None:
                 if page:
-                    page.show(facts["folder"])
-                show_progress(facts)
+                    page.show(so_far.folder)
+                show_progress(so_far)
 
             outcome = launch(load, options, hosting, walks, watch, watched=view)
         progress.report(outcome, as_json)

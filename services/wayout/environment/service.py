@@ -19,7 +19,7 @@ from wayout.environment.world import World
 from wayout_protocol import frames
 from wayout_protocol.errors import WayoutError
 from wayout_protocol.limits import MAX_AGENT_MESSAGE, MAX_SMALL_MESSAGE
-from wayout_protocol.links import HEARTBEAT, Client, Letter, Server, Waiter, too_large
+from wayout_protocol.links import HEARTBEAT, Client, Letter, Server, too_large
 from wayout_protocol.messages import (
     REQUESTS,
     VERSION,
@@ -49,9 +49,24 @@ log = logging.getLogger(__name__)
 
 
 class EnvironmentService:
-    def __init__(self, rules: Rules, bind: str, monitor: str, key: str | Path | None = None) -> None:
-        self._rules = rules
-        self._server = Server(bind, "environment", MAX_AGENT_MESSAGE, key)
+    """`neighbour` is a second address, for an agent on this process's core.
+
+    `gather_speed` gives the seconds between a robot's moves, from the seconds since the first and the first pace.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        bind: str,
+        monitor: str,
+        key: str | Path | None = None,
+        neighbour: str | None = None,
+        gather_speed: Callable[[float, float], float] | None = None,
+    ) -> None:
+        self._rules, self._gather_speed = rules, gather_speed
+        self._server = Server(bind, "environment", MAX_AGENT_MESSAGE, key, spins=not neighbour)
+        if neighbour:
+            self._server.listen(neighbour)
         self._monitor = Client(monitor, "monitor", key)
         self.address = self._server.address
         self._agent_route = b""
@@ -66,16 +81,16 @@ class EnvironmentService:
         try:
             self._start(stop, patience)
             ready()
-            waiter, next_tick = Waiter(), 0.0
+            next_tick = 0.0
             while not stop():
-                brisk = waiter.wait(self._time_to_spare(), self._server.socket, self._monitor.socket)
+                letter = self._next_letter()
                 now = time.monotonic()
-                if brisk:
-                    self._read_mail(now)
+                if letter:
+                    self._read(letter, now)
                 if now >= next_tick:
                     self._tick(now)
                     next_tick = now + _TICK
-                elif not brisk or self._robots.clients:
+                elif not letter or self._robots.clients:
                     self._take_acks(now)
                 self._answer_agent(now)
             self._finish()
@@ -128,7 +143,8 @@ class EnvironmentService:
         for _ in range(_LONGEST_BACKLOG):
             if not self._server.has_mail():
                 break
-            self._read_mail(time.monotonic())
+            if letter := self._server.receive():
+                self._read(letter, time.monotonic())
         self._in_backlog = False
 
     def _agent_is_heard(self, now: float) -> bool:
@@ -139,20 +155,18 @@ class EnvironmentService:
         self._agent.dismiss(frames.CUT_OFF)
         self._outbox.drain(_LAST_RECORDS_PATIENCE)
 
-    def _time_to_spare(self) -> float:
-        busy = self._robots.clients or self._world.tally[ROWS] or self._paused or len(self._outbox)
-        spare = 2 * _TICK if busy else HEARTBEAT
-        if not self._agent.owes_answer:
-            return spare
-        due = self._asked + HEARTBEAT
-        if self._pace and self._agent.has_news and not self._paused:
-            due = min(due, self._delivered + self._pace)
-        return min(spare, due - time.monotonic())
+    def _next_letter(self) -> Letter | None:
+        """None when there is other work."""
+        awaits_acks = self._robots.clients or self._paused
+        spare = 2 * _TICK if awaits_acks or self._world.tally[ROWS] or len(self._outbox) else HEARTBEAT
+        if self._agent.owes_answer:
+            due = self._asked + HEARTBEAT
+            if self._pace and self._agent.has_news and not self._paused:
+                due = min(due, self._delivered + self._pace)
+            spare = min(spare, due - time.monotonic())
+        return self._server.receive(spare, self._monitor.socket if awaits_acks else None)
 
-    def _read_mail(self, now: float) -> None:
-        letter = self._server.receive()
-        if letter is None:
-            return
+    def _read(self, letter: Letter, now: float) -> None:
         number = 0
         try:
             if letter.data[:1] == frames.ACT:
@@ -219,6 +233,8 @@ class EnvironmentService:
             self._robots.check_clocks(now)
             self._clocks_checked = now
         self._take_acks(now)
+        if self._gather_speed and self._first_move and (pace := self._rules.settings.pace):
+            self._pace = self._gather_speed(now - self._first_move, pace)
         is_heard = self._agent_is_heard(now)
         if self._agent_was_heard and not is_heard and self._agent.placed:
             log.info("the agent has gone silent")

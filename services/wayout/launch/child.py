@@ -71,14 +71,14 @@ def environment(parent: Parent) -> None:
     from wayout.building import storage
     from wayout.environment.rules import Rules
     from wayout.environment.service import EnvironmentService
-    from wayout.launch.quickening import QuickeningEnvironment
+    from wayout.launch.quickening import pause_after
     from wayout.settings import EnvironmentSettings
 
     job, building = parent.job()
     rules = Rules(storage.from_bytes(building), EnvironmentSettings.among(job["settings"]))
     del building
-    kind = QuickeningEnvironment if job["quickening"] else EnvironmentService
-    service = kind(rules, job["bind"], job["monitor"], job["key"])
+    gather_speed = pause_after if job["quickening"] else None
+    service = EnvironmentService(rules, job["bind"], job["monitor"], job["key"], job["neighbour"], gather_speed)
     parent.report(environment=service.address, robots=rules.built_in)
     service.serve(parent.stop, math.inf, ready=lambda: parent.report(ready=True))
     status = service.status()
@@ -93,8 +93,8 @@ def agent(parent: Parent) -> None:
 
     warm_up(sys.argv[2])  # while the environment gets ready
     job, _ = parent.job()
-    settings = AgentSettings.among(job["settings"])
-    service = AgentService(settings, Path(job["folder"]), job["environment"], job["monitor"], job["key"])
+    settings, folder = AgentSettings.among(job["settings"]), Path(job["folder"])
+    service = AgentService(settings, folder, job["environment"], job["monitor"], job["key"], job["shares_core"])
 
     def progress() -> None:
         memory = service.agent.memory

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self
 
 from wayout_protocol.errors import WayoutError
@@ -23,9 +24,29 @@ else:
     _APART: dict[str, Any] = {"start_new_session": True}
 
 
+@dataclass
+class Said:
+    """The latest that the children have reported."""
+
+    error: str = ""  # the first, which is the cause of any others
+    monitor: str = ""  # its address
+    environment: str = ""
+    robots: int | None = None  # built in
+    ready: bool = False
+    # By the agent, from when it sets out, ...
+    walked: int | None = None
+    rooms: int = 0
+    tried: int = 0
+    # ... and by it and the environment when they have finished.
+    settled: bool | None = None
+    moves: int | None = None
+    episodes: int = 0
+    seconds: float = 0.0
+
+
 class Family:
     def __init__(self, learner: str) -> None:
-        self.facts: dict[str, Any] = {}  # all that the children have reported
+        self.said = Said()
         self._reports: queue.Queue[tuple[str, dict[str, Any]]] = queue.Queue()
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._ended: set[str] = set()
@@ -55,20 +76,22 @@ class Family:
     def give(self, role: str, attachment: bytes = b"", **job: Any) -> None:
         self._tell(role, json.dumps(job | {"attached": len(attachment)}, default=str).encode() + b"\n" + attachment)
 
-    def wait_for(self, fact: str, watch: Callable[[dict[str, Any]], object] = bool) -> Any:
+    def pid(self, role: str) -> int:
+        return self._children[role].pid
+
+    def wait_until(self, is_said: Callable[[], object], meanwhile: Callable[[], object] = bool) -> None:
         """Raises the error of any child that fails meanwhile."""
-        while fact not in self.facts:
+        while not is_said():
             role = self._hear(0.2)
-            watch(self.facts)
-            if "error" in self.facts:
-                raise WayoutError(self.facts["error"])
-            if role in self._ended and fact not in self.facts:
+            meanwhile()
+            if self.said.error:
+                raise WayoutError(self.said.error)
+            if role in self._ended and not is_said():
                 raise WayoutError(f"the {role} ended unexpectedly, with status {self._children[role].wait()}")
-        return self.facts[fact]
 
     def stop(self) -> None:
         """Let each child finish its work. One that has not begun any is only killed."""
-        for role in ROLES if "walked" in self.facts else ():
+        for role in () if self.said.walked is None else ROLES:
             self._tell(role, b"stop\n")
             deadline = time.monotonic() + _STOP_PATIENCE
             while role not in self._ended and time.monotonic() < deadline:
@@ -88,9 +111,9 @@ class Family:
             return None
         if not facts:
             self._ended.add(role)
-        if "error" in self.facts:
-            facts.pop("error", None)  # the first is the cause
-        self.facts |= facts
+        if self.said.error:
+            facts.pop("error", None)
+        vars(self.said).update(facts)
         return role
 
     def _listen(self, role: str) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from wayout.building import paths, rewards
 from wayout.building.model import Building
+from wayout.launch import quickening, seating
 from wayout.settings import AgentSettings, EnvironmentSettings, new_seed
 from wayout_protocol.errors import WayoutError
 
@@ -13,7 +14,36 @@ _CLASSIC_ALONE = 64  # doors: up to here one robot, as taught; a larger building
 _LARGEST_CLASSIC_FLEET = 4096
 
 
-def settings_for(
+class Plan(NamedTuple):
+    environment: EnvironmentSettings
+    agent: AgentSettings
+    quickens: bool
+
+    @property
+    def is_for_clients(self) -> bool:
+        return self.environment.robots == 0
+
+    @property
+    def is_open_ended(self) -> bool:
+        return not self.agent.counted and (self.is_for_clients or self.agent.walks_on)
+
+    @property
+    def shares_core(self) -> bool:
+        """Only at full speed, and not with a learner of the user's, which may want every core."""
+        at_full_speed = not self.is_for_clients and self.environment.pace is None
+        return seating.IS_POSSIBLE and at_full_speed and self.agent.learner in ("classic", "sweep")
+
+
+def make_plan(building: Building, walks: Sequence[str | Sequence[str]], options: dict[str, Any], watched: bool) -> Plan:
+    """Built-in robots that are `watched`, and have been given no pace, start slowly and gather speed."""
+    environment, agent = _settings(building, walks, options)
+    quickens = watched and environment.robots != 0 and environment.pace is None
+    if quickens:
+        environment = environment.model_copy(update={"pace": quickening.FIRST_PACE})
+    return Plan(environment, agent, quickens)
+
+
+def _settings(
     building: Building, walks: Sequence[str | Sequence[str]], options: dict[str, Any]
 ) -> tuple[EnvironmentSettings, AgentSettings]:
     options = {

@@ -7,16 +7,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wayout import folders
-from wayout.launch.family import Family
+from wayout.launch.family import Family, Said
 from wayout_protocol.command_line import DEFAULT_ENVIRONMENT
 from wayout_protocol.errors import WayoutError
 
 if TYPE_CHECKING:
     from wayout.building.model import Building
+    from wayout.launch.plan import Plan
 
 _ANY_PORT = "tcp://127.0.0.1:*"
-_FIRST_WATCHED_PACE = 2.0
-Watch = Callable[[dict[str, Any]], object]
+
+
+class Progress(NamedTuple):
+    folder: Path
+    doors: int
+    moves: int | None  # to walk, if a count was given
+    said: Said
+
+
+Watch = Callable[[Progress], object]
 
 
 class Outcome(NamedTuple):
@@ -54,60 +63,87 @@ def launch(
     watch: Watch = bool,
     watched: bool = False,
 ) -> Outcome:
-    """`load` is called once the children have begun to start. `watch` is shown what they have reported so far.
-
-    Built-in robots that are `watched`, and have been given no pace, start slowly and gather speed.
-    """
+    """`load` is called once the children have begun to start. `watched` says that a person looks on."""
     with ExitStack() as held, Family(options["learner"]) as family:
         from wayout.building import storage
-        from wayout.launch.plan import settings_for
+        from wayout.launch.plan import make_plan
 
         building = load()
-        environment, agent = settings_for(building, walks, options)
-        for_clients = environment.robots == 0
-        quickening = watched and not for_clients and environment.pace is None
-        if quickening:
-            environment = environment.model_copy(update={"pace": _FIRST_WATCHED_PACE})
-        open_ended = not agent.counted and (for_clients or agent.walks_on)
+        plan = make_plan(building, walks, options, watched)
         was_there = hosting.out is not None and hosting.out.exists()
         folder = folders.new_run(hosting.out)
         held.enter_context(folders.claim(folder, "run", patience=0))
         folders.new_run(folder)  # another may have begun and ended here just now
-        facts = family.facts
-        facts |= {"folder": folder, "doors": building.door_count, "count": agent.moves}
-        packed, interrupted = storage.to_bytes(building), False
+        said, interrupted = family.said, False
+        progress = Progress(folder, building.door_count, plan.agent.moves, said)
+        packed = storage.to_bytes(building)
         del building
         try:
-            family.give("monitor", folder=folder, bind=_ANY_PORT, key=hosting.key("monitor"), verbose=False)
-            shared = {"monitor": family.wait_for("monitor"), "verbose": open_ended}
-            bind = hosting.bind or (DEFAULT_ENVIRONMENT if for_clients and _default_is_free() else _ANY_PORT)
-            job: dict[str, Any] = {
-                "settings": environment.model_dump(),
-                "quickening": quickening,
-                "bind": bind,
-                "key": hosting.key("environment"),
-            }
-            family.give("environment", packed, **job, **shared)
-            address = family.wait_for("environment", watch).replace("//0.0.0.0:", "//127.0.0.1:")
-            family.wait_for("ready", watch)
-            (folder / folders.ADDRESS).write_text(address)
-            job = {"settings": agent.model_dump(), "environment": address, "key": hosting.key("agent")}
-            family.give("agent", folder=folder, until_settled=not open_ended, **job, **shared)
-            family.wait_for("settled", watch)
+            _walk(family, plan, hosting, folder, packed, lambda: watch(progress))
         except KeyboardInterrupt:
-            if "walked" not in facts:
+            if said.walked is None:
                 raise
-            interrupted = not open_ended
+            interrupted = not plan.is_open_ended
         finally:
             family.stop()
             (folder / folders.ADDRESS).unlink(missing_ok=True)
-            if "walked" not in facts or ("error" in facts and facts.get("moves") == 0):
+            if said.walked is None or (said.error and said.moves == 0):
                 family.kill()
                 _discard(folder, was_there)
-    if "error" in facts or not {"settled", "seconds"} <= facts.keys():
-        raise WayoutError(facts.get("error", "a service did not stop in time"))
-    counts = {name: facts[name] for name in ("moves", "episodes", "settled", "seconds", "robots")}
-    return Outcome(folder, **counts, seed=agent.seed, interrupted=interrupted)
+    if said.error or said.settled is None or said.moves is None or said.robots is None:
+        raise WayoutError(said.error or "a service did not stop in time")
+    return Outcome(
+        folder, said.moves, said.episodes, said.settled, said.seconds, said.robots, plan.agent.seed, interrupted
+    )
+
+
+def _walk(
+    family: Family, plan: "Plan", hosting: Hosting, folder: Path, building: bytes, watch: Callable[[], object]
+) -> None:
+    """Give each child its job once the one that it needs is ready, and wait for the agent to finish."""
+    from wayout.launch.seating import SharedCore, private_address
+
+    said = family.said
+    family.give("monitor", folder=folder, bind=_ANY_PORT, key=hosting.key("monitor"), verbose=False)
+    family.wait_until(lambda: said.monitor)
+
+    neighbour = private_address() if plan.shares_core else None
+    family.give(
+        "environment",
+        building,
+        settings=plan.environment.model_dump(),
+        quickening=plan.quickens,
+        bind=hosting.bind or (DEFAULT_ENVIRONMENT if plan.is_for_clients and _default_is_free() else _ANY_PORT),
+        neighbour=neighbour,
+        monitor=said.monitor,
+        key=hosting.key("environment"),
+        verbose=plan.is_open_ended,
+    )
+    family.wait_until(lambda: said.ready, watch)
+    address = said.environment.replace("//0.0.0.0:", "//127.0.0.1:")
+    (folder / folders.ADDRESS).write_text(address)
+
+    family.give(
+        "agent",
+        settings=plan.agent.model_dump(),
+        folder=folder,
+        until_settled=not plan.is_open_ended,
+        environment=neighbour or address,
+        shares_core=plan.shares_core,
+        monitor=said.monitor,
+        key=hosting.key("agent"),
+        verbose=plan.is_open_ended,
+    )
+    family.wait_until(lambda: said.walked is not None, watch)
+    core = SharedCore([family.pid("agent"), family.pid("environment")])
+
+    def meanwhile() -> None:
+        if plan.shares_core:
+            core.keep()
+        watch()
+
+    meanwhile()
+    family.wait_until(lambda: said.settled is not None, meanwhile)
 
 
 def _default_is_free() -> bool:
