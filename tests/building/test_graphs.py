@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.building.helpers import FACTS, FILES, MAPS, doors, goal_names, needs_maps
-from wayout.building.locate import RoomFinder
+from wayout.building.locate import room_at
 from wayout.building.paths import best_costs
 from wayout.building.readers import load
 from wayout.building.writers.nav2 import to_geojson, with_estimates
@@ -112,12 +112,11 @@ def test_refuses(refusal, path, old, new, cause):
 
 def test_a_position_finds_the_nearest_room_on_its_floor():
     building = load(RMF)
-    finder = RoomFinder(building)
-    assert finder.room_at(4.2, -6, "ground") == building.room("ground:3")
-    assert finder.room_at(4.2, -6, "upper") == building.room("upper:0") == building.room("4.2, -6, upper")
-    assert finder.room_at(10, -5, None) == building.room("office")
+    assert room_at(building, 4.2, -6, "ground") == building.room("ground:3")
+    assert room_at(building, 4.2, -6, "upper") == building.room("upper:0") == building.room("4.2, -6, upper")
+    assert room_at(building, 10, -5, None) == building.room("office")
     for nowhere in (4.2, -6, None), (4.2, -6, "roof"), (30, -6, "upper"), (math.nan, 0, "upper"):
-        assert finder.room_at(*nowhere) is None
+        assert room_at(building, *nowhere) is None
     with pytest.raises(WayoutError, match="add the floor"):
         building.room("4,-6")
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 from benchmarks.reading import route_detours
 from tests.building.helpers import FACTS, MAPS, doors, everything, goal_names, needs_maps
 from wayout.building import storage
-from wayout.building.locate import RoomFinder
+from wayout.building.locate import room_at
 from wayout.building.paths import best_costs
 from wayout.building.readers import load
 from wayout.building.writers.nav2 import known_costs, to_geojson
@@ -113,12 +113,12 @@ def test_other_images_of_the_same_map(scan, change, about):
 def test_the_origin_may_be_turned(scan):
     building = scan(three_offices(), MAP.replace("-20, 0", f"-20, {math.pi / 2}"))
     assert building.position[0] == pytest.approx([7.75, -17.75], abs=0.11)
-    assert [RoomFinder(building).room_at(*position, None) for position in building.position] == [0, 1, 2]
+    assert [room_at(building, *position, None) for position in building.position] == [0, 1, 2]
 
 
 def test_no_room_is_in_a_wall_or_off_the_map(scan):
     building = scan(three_offices())
-    assert RoomFinder(building).room_at(9.95, -18, None) is None
+    assert room_at(building, 9.95, -18, None) is None
     with pytest.raises(WayoutError, match="not in free space"):
         building.with_goals(["14.4,-19"])
 

@@ -46,7 +46,8 @@ def generate(kind: str, width: int, height: int, seed: int, flaky: float = 0.0) 
 def _maze(one: Array, other: Array, width: int, random: np.random.Generator) -> Array:
     """One way only between any two rooms, and every door of length 1."""
     rooms, order = int(other.max()) + 1, random.permutation(len(one))
-    tree = minimum_spanning_tree(coo_array((order + 1.0, (one, other)), shape=(rooms, rooms)).tocsr())
+    ends = (one.astype(np.int32), other.astype(np.int32))  # before SciPy 1.17.1, no wider ones are taken
+    tree = minimum_spanning_tree(coo_array((order + 1.0, ends), shape=(rooms, rooms)).tocsr())
     return np.isin(order + 1.0, tree.data).astype(np.float64)
 
 

@@ -17,40 +17,34 @@ _COORDINATE = r"\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+))\s*"
 _POSITION = re.compile(rf"[(\[]?{_COORDINATE},{_COORDINATE}(?:,\s*(.+?))?[)\]]?")
 
 
-class RoomFinder:
-    """Finds the room that a robot stands in, from its position in the map's frame."""
+def room_at(building: FloorPlan, x: float, y: float, floor: str | None = None) -> int | None:
+    """The room at a position in the map's frame. None if there is none, or several and `floor` does not say which."""
+    if building.position is None or not math.hypot(x, y) < 1e18:
+        return None
+    if scan := building.scan:
+        cell = scan.cell_at(x, y)
+        return None if cell is None or scan.room[cell] < 0 else int(scan.room[cell])
+    if building.is_grid:
+        return building.room_numbers.get(f"{math.floor(x + 0.5)},{math.floor(y + 0.5)}")
+    if building.floor is None or len(building.floors) == 1:
+        return _nearest(building, x, y, None)
+    floors = [number for number, name in enumerate(building.floors) if floor in (name, None, "")]
+    found = [room for number in floors if (room := _nearest(building, x, y, number)) is not None]
+    return found[0] if len(found) == 1 else None
 
-    def __init__(self, building: FloorPlan) -> None:
-        self._building = building
 
-    def room_at(self, x: float, y: float, floor: str | None = None) -> int | None:
-        """None if no room is there, or if rooms on several floors are and `floor` does not say which."""
-        building = self._building
-        if building.position is None or not math.hypot(x, y) < 1e18:
-            return None
-        if scan := building.scan:
-            cell = scan.cell_at(x, y)
-            return None if cell is None or scan.room[cell] < 0 else int(scan.room[cell])
-        if building.is_grid:
-            return building.room_numbers.get(f"{math.floor(x + 0.5)},{math.floor(y + 0.5)}")
-        if building.floor is None or len(building.floors) == 1:
-            return self._nearest(x, y, None)
-        floors = [number for number, name in enumerate(building.floors) if floor in (name, None, "")]
-        found = [room for number in floors if (room := self._nearest(x, y, number)) is not None]
-        return found[0] if len(found) == 1 else None
-
-    def _nearest(self, x: float, y: float, floor: int | None) -> int | None:
-        building, position = self._building, self._building.position
-        assert position is not None
-        distance = np.nan_to_num(np.hypot(position[:, 0] - x, position[:, 1] - y), nan=np.inf)
-        if floor is not None:
-            distance[building.floor != floor] = np.inf
-        room = int(distance.argmin())
-        neighbours = np.concatenate(
-            [building.door_to[building.doors_of(room)], building.door_from[building.door_to == room]]
-        )
-        longest = np.nan_to_num(np.hypot(*(position[neighbours] - position[room]).T)).max(initial=0)
-        return room if distance[room] <= np.clip(longest / 2, LEAST_REACH, MOST_REACH) else None
+def _nearest(building: FloorPlan, x: float, y: float, floor: int | None) -> int | None:
+    position = building.position
+    assert position is not None
+    distance = np.nan_to_num(np.hypot(position[:, 0] - x, position[:, 1] - y), nan=np.inf)
+    if floor is not None:
+        distance[building.floor != floor] = np.inf
+    room = int(distance.argmin())
+    neighbours = np.concatenate(
+        [building.door_to[building.doors_of(room)], building.door_from[building.door_to == room]]
+    )
+    longest = np.nan_to_num(np.hypot(*(position[neighbours] - position[room]).T)).max(initial=0)
+    return room if distance[room] <= np.clip(longest / 2, LEAST_REACH, MOST_REACH) else None
 
 
 def find_room(building: FloorPlan, typed: str) -> int:
@@ -69,19 +63,19 @@ def find_room(building: FloorPlan, typed: str) -> int:
         if position[1] in building.room_numbers and position[2] in building.room_numbers:
             x, y = float(position[1]), float(position[2])
             raise WayoutError(f"{name!r} could be two rooms or a position: name each on its own, or write {x},{y}")
-        return _room_at(building, float(position[1]), float(position[2]), position[3], missing)
+        return _typed_position(building, float(position[1]), float(position[2]), position[3], missing)
     if building.is_grid:
         raise WayoutError(f"{missing}: a cell is named x,y, such as {building.rooms[0]!r}")
     raise WayoutError(missing + suggestion(name, [*building.places, *building.rooms]))
 
 
-def _room_at(building: FloorPlan, x: float, y: float, floor: str | None, missing: str) -> int:
+def _typed_position(building: FloorPlan, x: float, y: float, floor: str | None, missing: str) -> int:
     if floor is not None and floor not in building.floors:
         floors = f"the floors are {some(building.floors)}" if building.floors else "there are no floors"
         raise WayoutError(f"{missing}: a position is x,y or x,y,floor, and {floors}")
     if building.is_grid and not (x.is_integer() and y.is_integer()):
         raise WayoutError(f"{missing}: a cell is named by two whole numbers, column and row")
-    room = RoomFinder(building).room_at(x, y, floor)
+    room = room_at(building, x, y, floor)
     if room is not None:
         return room
     if building.is_grid:

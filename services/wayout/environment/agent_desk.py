@@ -154,7 +154,7 @@ class AgentDesk:
             rooms = np.array([world.building.room_numbers[name] for name in recall.rooms], np.int32)
         except KeyError as error:
             raise ProtocolError("unknown-room", f"there is no room {error.args[0]!r:.200} to recall") from None
-        if len(np.unique(rooms)) < len(rooms) or (self.sight.number[rooms] != NOWHERE).any():
+        if np.bincount(rooms).max(initial=0) > 1 or (self.sight.number[rooms] != NOWHERE).any():
             raise ProtocolError("malformed", "a room is recalled twice")
         doors = self._doors_of(rooms)[1]
         if max(recall.untried, default=-1) >= len(doors):

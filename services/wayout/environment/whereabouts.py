@@ -2,7 +2,7 @@
 
 import math
 
-from wayout.building.locate import RoomFinder
+from wayout.building.locate import room_at
 from wayout.building.model import Building
 from wayout.environment.trips import Trip
 from wayout_protocol.errors import ProtocolError, WayoutError
@@ -25,7 +25,7 @@ def room_in(report: Report, building: Building, last_trip: Trip | None = None) -
         raise ProtocolError(
             "unknown-room", f"the rooms of {building.name} have no positions: report a room, not a pose"
         )
-    room = RoomFinder(building).room_at(report.pose.x, report.pose.y, report.pose.floor)
+    room = room_at(building, report.pose.x, report.pose.y, report.pose.floor)
     if room is None and last_trip and last_trip.passes(report.pose):
         return last_trip.origin
     return NOWHERE if room is None else room

@@ -67,7 +67,8 @@ class WayoutVectorEnv(Named, VectorEnv[Any, Any, Any]):
         return self._walkers.masks().view(np.bool_)
 
     def close_extras(self, **_: Any) -> None:
-        self._walkers.close()
+        if hasattr(self, "_walkers"):  # Gymnasium also closes one whose options were refused
+            self._walkers.close()
 
     def _info(self, holders: Array | None = None, **columns: Any) -> dict[str, Any]:
         """Beside each key, Gymnasium wants `_key`: which sub-environments have it."""
