@@ -150,9 +150,11 @@ class Running:
             await self._task
 
     def leave(self):
-        self._loop.call_soon_threadsafe(self._task.cancel)
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._task.cancel)
         self._thread.join(PATIENCE)
         assert not self._thread.is_alive()
+        self._loop.close()
 
 
 def status_of(stack, name):
