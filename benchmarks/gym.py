@@ -1,5 +1,7 @@
 """Steps a second through Gymnasium, in this process and as the agent of a running environment.
 
+Gymnasium's own FrozenLake, a building of 16 rooms, is there for reference.
+
 python -m benchmarks.gym
 """
 
@@ -29,7 +31,7 @@ def rate(fleet):
 
 
 def main():
-    print("| robots | local | through the service |\n|---|---|---|")
+    print("| robots | local | through the service | FrozenLake |\n|---|---|---|---|")
     for robots in (1, 4096):
         local = rate(gymnasium.make_vec("wayout.gym:Wayout-v0", robots))
         with tempfile.TemporaryDirectory() as folder, closing(Stack(Path(folder))) as stack:
@@ -37,7 +39,8 @@ def main():
             stack.start_environment("--robots", robots)
             stack.status()
             remote = rate(gymnasium.make_vec("wayout.gym:WayoutRemote-v0", robots, environment=stack.environment))
-        print(f"| {robots:,} | {local:,.0f} | {remote:,.0f} |")
+        lake = rate(gymnasium.make_vec("FrozenLake-v1", robots, is_slippery=False))
+        print(f"| {robots:,} | {local:,.0f} | {remote:,.0f} | {lake:,.0f} |")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class WayoutEnv(Named, gymnasium.Env[Any, Any]):
         if self._has_ended:
             raise WayoutError("the episode has ended: call reset()")
         walkers = self._walkers
-        door, reward, terminated, truncated = (column.item() for column in walkers.step(np.ravel(action)))
+        door, reward, terminated, truncated = (column.item() for column in walkers.step(np.asarray(action).ravel()))
         self._has_ended = terminated or truncated
         info = {"action_mask": walkers.masks()[0], "door": door, "ending": ENDING_NAMES[walkers.ending.item()]}
         return walkers.room.item(), reward, terminated, truncated, info

@@ -28,6 +28,7 @@ from wayout_protocol.messages import (
 
 NO_DOOR = NO_ROBOT = -1
 _TERMINAL = np.isin(np.arange(256), (GOAL, STRANDED))
+_TRUNCATED = ~_TERMINAL & (np.arange(256) != ONGOING)
 _LONG_PAUSE = 5  # heartbeats; a slow --pace shows as shorter pauses
 log = logging.getLogger(__name__)
 
@@ -81,8 +82,8 @@ class Walkers:
 
     def begin(self, walkers: Array) -> None:
         """Begin new episodes for these, cutting off any that goes on."""
-        ongoing = walkers[(self.ending[walkers] == ONGOING) & (self._robot[walkers] != NO_ROBOT)]
-        self._carry_out(ongoing, np.full(len(ongoing), END_EPISODE))
+        if len(ongoing := walkers[(self.ending[walkers] == ONGOING) & (self._robot[walkers] != NO_ROBOT)]):
+            self._carry_out(ongoing, np.full(len(ongoing), END_EPISODE))
         deadline = time.monotonic() + self._patience
         while lacking := self._borrow_robots(walkers):
             if time.monotonic() > deadline and not self._pauses:
@@ -100,14 +101,15 @@ class Walkers:
             raise WayoutError("call reset() before step()")
         moving = (self.ending == ONGOING).nonzero()[0]
         doors = self._doors(actions, moving)
-        self._moved[:], self._reward[:] = False, 0.0
+        moved, reward = self._moved, self._reward = np.zeros(self.count, np.bool_), np.zeros(self.count)
         self._carry_out(moving, doors)
-        door = np.full(self.count, NO_DOOR)
+        door = np.empty(self.count, np.int64)
         door[moving] = doors
-        door[~self._moved] = NO_DOOR
-        reward, terminated = self._reward.copy(), _TERMINAL[self.ending]
-        reward[self._moved & (self.ending == STRANDED)] += self._penalty
-        return Step(door, reward, terminated, (self.ending != ONGOING) ^ terminated)
+        door[~moved] = NO_DOOR
+        terminated = _TERMINAL.take(self.ending)
+        if np.count_nonzero(terminated):
+            reward[moved & (self.ending == STRANDED)] += self._penalty
+        return Step(door, reward.copy(), terminated, _TRUNCATED.take(self.ending))
 
     def masks(self) -> Array:
         return self.atlas.masks(self.room)
@@ -121,7 +123,8 @@ class Walkers:
 
     def _doors(self, actions: Any, moving: Array) -> Array:
         chosen, most = np.asarray(actions), self.atlas.max_doors
-        if chosen.shape != (self.count,) or chosen.dtype.kind not in "iu" or chosen.min() < 0 or chosen.max() >= most:
+        has_form = chosen.shape == (self.count,) and chosen.dtype.kind in "iu"
+        if not has_form or np.count_nonzero(chosen.astype(np.uint64) >= most):  # a negative one becomes huge
             raise WayoutError(f"each robot needs one action, a whole number from 0 to {most - 1}, not {actions!r:.60}")
         chosen, counts = chosen[moving], self.atlas.door_counts[self.room[moving]]
         if not self._wraps and (masked := chosen >= counts).any():
@@ -167,7 +170,7 @@ class Walkers:
         """Waits for as long as the environment answers: it is the environment that gives up on a slow robot."""
         acts = Acts(self._robot[walkers].astype("<u2"), doors.astype("<i2"))
         self._awaited[walkers] = True
-        while self._awaited.any():
+        while np.count_nonzero(self._awaited):
             self._exchange(acts)
             acts = NO_ACTS
 
