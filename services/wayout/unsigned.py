@@ -1,4 +1,4 @@
-"""A Numba compiler in which no index counts from an array's end.
+"""A Numba compiler in which an index that is a variable never counts from an array's end.
 
 Asking of every index whether it is negative takes a quarter of a kernel's time.
 """

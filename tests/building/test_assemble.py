@@ -84,3 +84,10 @@ def test_a_slip_is_recognised_among_many_like_names(typed):
     building = assemble("tower", [f"office {number}" for number in range(10_000)], [], [])
     with pytest.raises(WayoutError, match="did you mean 'office 7351'"):
         building.room(typed)
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("kitchen", "main kitchen 2"), ("rom 17x", "room 17")])
+def test_a_name_is_recognised_by_its_middle(typed, meant):
+    names = [f"{kind} {number}" for kind in ("lab", "room") for number in range(400)]
+    with pytest.raises(WayoutError, match=f"did you mean '{meant}'"):
+        assemble("school", [*names, "main kitchen 2"], [], []).room(typed)

@@ -26,6 +26,11 @@ def test_a_long_last_cell_is_whole_and_widens_no_other_line(capsys):
     assert capsys.readouterr().out.splitlines()[2:] == [" hub    " + "x " * 10_000 + "y", " lab    hub"]
 
 
+def test_empty_last_cells_leave_no_trailing_spaces(capsys):
+    output.print_table(["", "A", "B"], [["A", "400", ""], ["B", "", ""]])
+    assert capsys.readouterr().out.splitlines()[2:] == [" A   400", " B"]
+
+
 @pytest.mark.parametrize("count", [0, 1, 10_000, 20_001])
 def test_a_list_in_parts_is_one_json_value(capsys, count):
     rows = [{"room": "Straße", "move": move} for move in range(count)]

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,6 +39,16 @@ def test_the_agent_and_the_environment_share_a_core_and_leave_their_other_work_f
         until(lambda: confined_threads(agent) == confined_threads(environment) == {"main", "ZMQbg/IO/0"})
         assert not confined_threads(monitor)
         assert wayout_json("status", "--environment", Path("run/environment.address").read_text())["built_in"] == 64
+
+
+def test_they_leave_a_core_that_another_program_takes():
+    with running("--robots", 64) as children, subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+        try:
+            taken = until(lambda: len(cores := children["agent"].cpu_affinity()) == 1 and cores)
+            os.sched_setaffinity(hog.pid, taken)
+            until(lambda: taken != children["agent"].cpu_affinity() == children["environment"].cpu_affinity())
+        finally:
+            hog.kill()
 
 
 @pytest.mark.parametrize("options", [("--pace", 50), ("--learner", f"{ROOT}/examples/softmax.py:Softmax")])

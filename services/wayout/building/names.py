@@ -14,6 +14,7 @@ from wayout_protocol.limits import MAX_NAME_LENGTH
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _MOST_NAMES_SEARCHED = 20_000
+_MOST_LETTER_PAIRS = 500_000
 _NEIGHBOURS = 50
 
 
@@ -68,7 +69,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def _candidates(typed: str, words: Collection[str]) -> set[str]:
-    """Comparing with every word would hold the environment up for seconds. A slip spares the start or the end."""
+    """Comparing with very many words would hold the environment up for seconds. A slip spares the start or the end."""
+    if len(typed) * sum(map(len, words)) <= _MOST_LETTER_PAIRS:
+        return set(words)
     found = set()
     for direction in (1, -1):
         in_order = sorted(word[::direction] for word in words)

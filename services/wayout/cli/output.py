@@ -89,7 +89,7 @@ def _print_plain(rows: Sequence[Sequence[str | Text]], left: Collection[int]) ->
         else:  # one long cell at the end must not widen every line
             padded = {cell: cell for cell in widths}
         columns.append(map(padded.__getitem__, cells))
-    lines = (" " + "   ".join(row) for row in zip(*columns, strict=True))
+    lines = (" " + "   ".join(row).rstrip(" ") for row in zip(*columns, strict=True))
     print_lines([next(lines), "─" * min(rule, _LONGEST_RULE)])
     print_lines(lines)
 

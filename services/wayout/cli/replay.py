@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,8 +54,8 @@ def episodes(
         "ending": [ENDING_NAMES[ending] for ending in found.ending.tolist()],
     }
     if as_json:
-        rows = map(dict, map(zip, repeat(columns), zip(*columns.values(), strict=True)))
-        print_json({"total": total, "episodes": list(rows)})
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        print_json({"total": total, "episodes": rows})
         return
     cells = (map(number if name == "reward" else str, column) for name, column in columns.items())
     print_table(list(columns), zip(*cells, strict=True), left=(1, 2, 5))

@@ -54,7 +54,6 @@ class AgentDesk:
         self._flags = self._flags_sent = 0
         self.sight = world.state.sight
         self._described = 0
-        self._names = np.array(world.building.rooms, dtype=object)
 
     def is_repeat(self, identity: str, number: int) -> bool:
         if identity != self.identity:
@@ -194,8 +193,11 @@ class AgentDesk:
     def _describe(self, rooms: Array) -> dict[str, Any]:
         counts, doors = self._doors_of(rooms)
         building = self._world.building
-        names = building.door_names[doors] if building.own_door_names else self._names[building.door_to[doors]]
-        return {"rooms": self._names[rooms].tolist(), "door_counts": counts.tolist(), "doors": names.tolist()}
+        return {
+            "rooms": building.names_of_rooms(rooms),
+            "door_counts": counts.tolist(),
+            "doors": building.names_of_doors(doors),
+        }
 
     def _doors_of(self, rooms: Array) -> tuple[Array, Array]:
         first_door = self._world.building.first_door

@@ -31,7 +31,8 @@ class Plan(NamedTuple):
     def shares_core(self) -> bool:
         """Only at full speed, and not with a learner of the user's, which may want every core."""
         at_full_speed = not self.is_for_clients and self.environment.pace is None
-        return seating.IS_POSSIBLE and at_full_speed and self.agent.learner in ("classic", "sweep")
+        is_users_own = ":" in (self.agent.learner or "")
+        return seating.IS_POSSIBLE and at_full_speed and not is_users_own
 
 
 def make_plan(building: Building, walks: Sequence[str | Sequence[str]], options: dict[str, Any], watched: bool) -> Plan:

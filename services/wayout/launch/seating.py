@@ -48,6 +48,6 @@ class SharedCore:
         self._used = used
         for thread in threads:  # a new one starts out confined like the one that made it
             os.sched_setaffinity(thread.id, {self._core} if thread in in_turn else os.sched_getaffinity(0))
-            if thread in in_turn and thread.id not in self._pids:
-                # ZeroMQ's thread now waits until the sender sleeps: six switches a move in place of eight or nine.
+        for thread in in_turn:
+            if thread.id not in self._pids:  # ZeroMQ's: it saves two switches a move by waiting until the sender sleeps
                 os.sched_setscheduler(thread.id, os.SCHED_BATCH, os.sched_param(0))

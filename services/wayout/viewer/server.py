@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NoReturn, Self
 
 from aiohttp import web
@@ -59,4 +60,5 @@ class Viewer:
 def _give_way() -> None:
     """Reading must not slow the run. Only Linux can lower one thread; elsewhere a browser we open would inherit it."""
     if sys.platform == "linux":
-        os.nice(_NICENESS)
+        with suppress(OSError):  # an initializer's error would break the pool
+            os.nice(_NICENESS)
