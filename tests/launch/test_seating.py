@@ -58,6 +58,11 @@ def test_a_paced_run_and_your_own_learner_keep_every_core(options):
         assert not any(map(confined_threads, children.values()))
 
 
+def test_an_environment_that_is_bound_to_a_file_has_no_other_way_in():
+    with running("--bind", "ipc://door") as children:
+        assert {each.laddr for each in children["environment"].net_connections("unix")} - {""} == {"door"}
+
+
 def test_processes_that_have_ended_are_no_fault():
     with subprocess.Popen([*WAYOUT, "--help"], stdout=subprocess.DEVNULL) as ended:
         pass

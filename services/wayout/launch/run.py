@@ -107,7 +107,8 @@ def _walk(
     family.give("monitor", folder=folder, bind=_ANY_PORT, key=hosting.key("monitor"), verbose=False)
     family.wait_until(lambda: said.monitor)
 
-    neighbour = private_address() if plan.shares_core else None
+    is_guarded = (hosting.bind or "").startswith("ipc://")  # by file permissions, which a second address would skip
+    neighbour = private_address() if plan.shares_core and not is_guarded else None
     family.give(
         "environment",
         building,
@@ -129,7 +130,7 @@ def _walk(
         folder=folder,
         until_settled=not plan.is_open_ended,
         environment=neighbour or address,
-        shares_core=plan.shares_core,
+        shares_core=bool(neighbour),
         monitor=said.monitor,
         key=hosting.key("agent"),
         verbose=plan.is_open_ended,
@@ -138,7 +139,7 @@ def _walk(
     core = SharedCore([family.pid("agent"), family.pid("environment")])
 
     def meanwhile() -> None:
-        if plan.shares_core:
+        if neighbour:
             core.keep()
         watch()
 
