@@ -21,6 +21,11 @@ def first_rows(table: Table) -> Callable[[int], Table]:
     return lru_cache(64)(lambda count: type(table)(*(column[:count] for column in table)))
 
 
+def read_only(table: Table) -> Table:
+    """Views like those of a decoded frame, so that one compiled kernel takes both."""
+    return type(table)(*(np.frombuffer(column.data.toreadonly(), column.dtype) for column in table))
+
+
 def spans(starts: Array, counts: Array) -> Array:
     """`range(start, start + count)` for each pair, end to end."""
     ends = counts.cumsum()

@@ -71,6 +71,29 @@ def test_a_masked_action_wraps_round_or_is_refused():
     assert env.step(np.uint64(1))[1] == 100
 
 
+def test_actions_of_any_layout_are_read_alike_and_results_outlast_the_next_step():
+    def steps(form):
+        envs = gymnasium.make_vec(LOCAL, 4)
+        envs.reset(seed=1)
+        results = [envs.step(form([0, 1, 2, 1])) for _ in range(20)]
+        return [[column.tolist() for column in (*result, *info.values())] for *result, info in results]
+
+    plain = steps(list)
+    assert all(len({str(column) for column in columns}) > 1 for columns in list(zip(*plain, strict=True))[:2])
+    assert steps(lambda actions: np.array(actions, ">u2")) == plain
+    assert steps(lambda actions: np.repeat(actions, 2)[::2]) == plain
+
+
+def test_a_refused_step_moves_no_robot():
+    envs = gymnasium.make_vec(LOCAL, 2, start=["D", "C"], masked="raise")
+    envs.reset()
+    with pytest.raises(WayoutError, match="action 2 is masked out: the room C"):
+        envs.step([1, 2])
+    with pytest.raises(WayoutError, match="0 to 2"):
+        envs.step(np.array([1, 2**63], np.uint64))
+    assert [envs.rooms[room] for room in envs.step([1, 0])[0]] == ["C", "D"]
+
+
 def test_one_seed_gives_one_walk():
     env = gymnasium.make(LOCAL, building=wayout.from_doors([{"from": "a", "to": "b", "opens": 0.5}], goals="b"))
     assert walk(env, 50, seed=1) == walk(env, 50, seed=1) != walk(env, 50, seed=2)

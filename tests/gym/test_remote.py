@@ -8,6 +8,8 @@ from tests.exports.helpers import csv_rows
 from tests.gym.helpers import named, q_by_walking, walk
 from tests.processes import TUTORIAL_Q, free_address, same_q, until, wayout, wayout_json
 from wayout import WayoutError
+from wayout_protocol import frames
+from wayout_protocol.frames import decode_observe
 
 gymnasium = pytest.importorskip("gymnasium")
 check_env = pytest.importorskip("gymnasium.utils.env_checker").check_env
@@ -72,6 +74,18 @@ def test_an_absent_environment_is_named():
     env = gymnasium.make(REMOTE, environment=address, wait=0.2)
     with closing(env), pytest.raises(EpisodesLost, match=f"no environment answers at {address}"):
         env.reset()
+
+
+@pytest.mark.parametrize(("room", "start", "ending"), [(6, 0, 0), (-2, 0, 0), (-1, 2**30, 5), (-1, -9, 5), (0, 0, 6)])
+def test_a_room_or_ending_that_does_not_exist_is_refused(stack, monkeypatch, room, start, ending):
+    serve(stack)
+    row = zip(frames.NO_OBSERVATIONS, (0, room, start, 0, ending), strict=True)
+    wrong = frames.Observations(*(np.array([value], column.dtype) for column, value in row))
+    with connect(stack) as env:
+        env.reset()
+        monkeypatch.setattr(frames, "decode_observe", lambda data: decode_observe(data)._replace(observations=wrong))
+        with pytest.raises(WayoutError, match="unknown room or ending"):
+            env.step(0)
 
 
 def test_a_restart_or_a_rival_is_an_error_and_reset_goes_on_with_the_same_numbers(stack):

@@ -23,6 +23,7 @@ from wayout_protocol.frames import (
     SETTLED,
     WALK_ON,
     Act,
+    Observe,
 )
 from wayout_protocol.messages import (
     AgentHello,
@@ -93,7 +94,7 @@ class AgentDesk:
         return self._answer
 
     def act(self, act: Act) -> None:
-        """Carry out a new act. Its answer is owed until `observe`."""
+        """Carry out a new act. Its answer is owed until `tell`."""
         world = self._world
         if not self.placed:
             if len(act.acts.robot):
@@ -110,7 +111,7 @@ class AgentDesk:
     def has_news(self) -> bool:
         return bool(self._world.tally[MAIL] or self.errands or self._flags != self._flags_sent)
 
-    def observe(self, paused: bool = False) -> bytes:
+    def tell(self, paused: bool = False) -> Observe:
         """The answer to the last act. While paused it holds nothing, so the agent has nothing to act on."""
         world, observations, news = self._world, frames.NO_OBSERVATIONS, b""
         if not paused:
@@ -118,9 +119,12 @@ class AgentDesk:
             if world.tally[SEEN] > self._described or self.errands:
                 news = self._news()
             self._flags_sent = self._flags
-        flags = PAUSED if paused else self._flags
-        self._answer = frames.encode_observe(self._number, flags, world.moves, observations, news)
         self.owes_answer = False
+        return Observe(self._number, PAUSED if paused else self._flags, world.moves, observations, news)
+
+    def observe(self, paused: bool = False) -> bytes:
+        """`tell` as a frame, which is kept for a repeat."""
+        self._answer = frames.encode_observe(*self.tell(paused))
         return self._answer
 
     def dismiss(self, ending: int) -> None:

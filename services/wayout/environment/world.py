@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wayout.arrays import first_rows
+from wayout.arrays import first_rows, read_only
 from wayout.building import paths, rewards
 from wayout.building.model import Building, Change
 from wayout.environment import walking
@@ -86,7 +86,7 @@ class World:
         dice = new_dice(rules.seed, moves)
         starts = Starts(np.zeros(0, np.int32), not rules.starts, np.zeros(rooms, np.int32), untried, tried, dice)
         self.state = new_state(layout, starts, rules.built_in)
-        self.tally, self._first_mail = self.state.tally, first_rows(self.state.mail.rows)
+        self.tally, self._first_mail = self.state.tally, first_rows(read_only(self.state.mail.rows))
         self.tally[MOVES], self.tally[EPISODES] = moves, episodes
         self._passable = rules.passable.copy()
         self._mark_stranded(rules.stranded)

@@ -6,7 +6,6 @@ import numpy as np
 
 from wayout.building import rewards
 from wayout.building.model import Building
-from wayout_protocol.columns import Array
 from wayout_protocol.errors import WayoutError
 from wayout_protocol.limits import MAX_AGENT_MESSAGE, MAX_NAME_LENGTH
 from wayout_protocol.messages import Rooms
@@ -71,7 +70,3 @@ class Atlas:
         """The names of a room's doors, in the order of its actions."""
         first = self._first_door[room]
         return self._doors[first : first + self.door_counts[room]]
-
-    def masks(self, rooms: Array) -> Array:
-        masks: Array = np.arange(self.max_doors) < self.door_counts[rooms, None]
-        return masks.view(np.int8)

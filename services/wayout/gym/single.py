@@ -10,9 +10,10 @@ from gymnasium.spaces import Discrete
 from wayout.building.model import Building
 from wayout.gym.named import Named, refuse_reset_options
 from wayout.gym.options import walkers_for
+from wayout.gym.walkers import TERMINATED, TRUNCATED
 from wayout_protocol.columns import Array
 from wayout_protocol.errors import WayoutError
-from wayout_protocol.frames import ENDING_NAMES
+from wayout_protocol.frames import ENDING_NAMES, ONGOING
 
 
 class WayoutEnv(Named, gymnasium.Env[Any, Any]):
@@ -29,16 +30,17 @@ class WayoutEnv(Named, gymnasium.Env[Any, Any]):
         refuse_reset_options(options)
         self._walkers.reset(self.np_random, seeded=seed is not None)
         self._has_ended = False
-        return self._walkers.room.item(), {"action_mask": self._walkers.masks()[0]}
+        return self._walkers.now.room.item(), {"action_mask": self._walkers.masks()[0]}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if self._has_ended:
             raise WayoutError("the episode has ended: call reset()")
         walkers = self._walkers
-        door, reward, terminated, truncated = (column.item() for column in walkers.step(np.asarray(action).ravel()))
-        self._has_ended = terminated or truncated
-        info = {"action_mask": walkers.masks()[0], "door": door, "ending": ENDING_NAMES[walkers.ending.item()]}
-        return walkers.room.item(), reward, terminated, truncated, info
+        walkers.step(np.asarray(action).ravel())
+        now, ending = walkers.now, walkers.now.ending.item()
+        self._has_ended = ending != ONGOING
+        info = {"action_mask": walkers.masks()[0], "door": now.door.item(), "ending": ENDING_NAMES[ending]}
+        return now.room.item(), now.reward.item(), TERMINATED.item(ending), TRUNCATED.item(ending), info
 
     def action_masks(self) -> Array:
         """The current mask, where MaskablePPO and its like look for it."""

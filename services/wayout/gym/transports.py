@@ -1,17 +1,17 @@
-"""Two ways to carry the agent's frames to an environment: by a call, or over ZeroMQ."""
+"""Two ways to carry the agent's acts to an environment: by a call, or over ZeroMQ."""
 
 import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from wayout.environment.agent_desk import AgentDesk
+from wayout.environment.rules import Rules
+from wayout.environment.world import World
 from wayout_protocol import frames
 from wayout_protocol.errors import ProtocolError, WayoutError
-from wayout_protocol.frames import Observe
+from wayout_protocol.frames import Act, Observe
 from wayout_protocol.links import A, Client
 from wayout_protocol.messages import ANSWERS, AgentHello, Goodbye, Recall, parse
-
-if TYPE_CHECKING:
-    from wayout.environment.rules import Rules
 
 Said = AgentHello | Recall | Goodbye
 _PARTING_PATIENCE = 1.0
@@ -29,7 +29,7 @@ class Transport(Protocol):
 
     def ask(self, request: Said, expected: type[A]) -> A: ...
 
-    def act(self, frame: bytes, number: int) -> Observe: ...
+    def act(self, act: Act) -> Observe: ...
 
     def close(self) -> None: ...
 
@@ -37,14 +37,10 @@ class Transport(Protocol):
 class InProcess:
     seedable = True
 
-    def __init__(self, rules: "Rules") -> None:
+    def __init__(self, rules: Rules) -> None:
         self._rules = copy.copy(rules)
 
     def open(self, seed: int) -> None:
-        # Here, so that a client of a service does not wait for Numba to load
-        from wayout.environment.agent_desk import AgentDesk
-        from wayout.environment.world import World
-
         self._rules.seed = seed
         self._desk = AgentDesk(World(self._rules, lambda *_: None))
 
@@ -53,9 +49,9 @@ class InProcess:
         assert isinstance(answer, expected)
         return answer
 
-    def act(self, frame: bytes, number: int) -> Observe:
-        self._desk.act(frames.decode_act(frame))
-        return frames.decode_observe(self._desk.observe())
+    def act(self, act: Act) -> Observe:
+        self._desk.act(act)
+        return self._desk.tell()
 
     def close(self) -> None:
         """It holds nothing but memory."""
@@ -76,9 +72,10 @@ class Remote:
         except WayoutError as error:
             raise self._explained(error) from None
 
-    def act(self, frame: bytes, number: int) -> Observe:
+    def act(self, act: Act) -> Observe:
         try:
-            return self._link.exchange(frame, lambda data: frames.read_observe(data, number), self._patience)
+            frame = frames.encode_act(*act)
+            return self._link.exchange(frame, lambda data: frames.read_observe(data, act.number), self._patience)
         except WayoutError as error:
             raise self._explained(error) from None
 

@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from wayout.building.model import Building
 from wayout.gym.named import Named, refuse_reset_options
 from wayout.gym.options import walkers_for
+from wayout.gym.walkers import TERMINATED, TRUNCATED
 from wayout_protocol.columns import Array
 from wayout_protocol.errors import WayoutError
 from wayout_protocol.frames import ENDING_NAMES, ONGOING
@@ -38,6 +39,7 @@ class WayoutVectorEnv(Named, VectorEnv[Any, Any, Any]):
         self.single_action_space = Discrete(self._walkers.atlas.max_doors)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._everyone = np.ones(self.num_envs, np.bool_)
         self._due = np.zeros(0, np.int64)  # the walkers that the next step resets
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
@@ -45,23 +47,23 @@ class WayoutVectorEnv(Named, VectorEnv[Any, Any, Any]):
         refuse_reset_options(options)
         self._walkers.reset(self.np_random, seeded=seed is not None)
         self._due = self._due[:0]
-        return self._walkers.room.copy(), self._info(action_mask=self._walkers.masks())
+        return self._walkers.now.room.copy(), _info(self._everyone, action_mask=self._walkers.masks())
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        walkers, due, final = self._walkers, self._due, {}
-        door, reward, terminated, truncated = walkers.step(actions)
-        ending = walkers.ending.copy()
-        terminated[due], truncated[due], ending[due] = False, False, ONGOING
-        ended, outcome = terminated | truncated, {"door": door, "ending": _ENDINGS[ending]}
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
+        walkers, now, due, final = self._walkers, self._walkers.now, self._due, {}
+        walkers.step(actions)
+        door, reward, ending = now.door.copy(), now.reward.copy(), now.ending.copy()
+        ending[due] = ONGOING
+        ended, names = ending != ONGOING, _ENDINGS[ending]
+        if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP:
             self._due = ended.nonzero()[0]
         elif len(due := ended.nonzero()[0]):
-            last_info = self._info(ended, action_mask=walkers.masks(), **outcome)
-            final = self._info(ended, final_obs=walkers.room.copy(), final_info=last_info)
+            last_info = _info(ended, action_mask=walkers.masks(), door=door, ending=names)
+            final = _info(ended, final_obs=now.room.copy(), final_info=last_info)
         if len(due):
             walkers.begin(due)
-        info = self._info(action_mask=walkers.masks(), **outcome) | final
-        return walkers.room.copy(), reward, terminated, truncated, info
+        info = _info(self._everyone, action_mask=walkers.masks(), door=door, ending=names) | final
+        return now.room.copy(), reward, TERMINATED[ending], TRUNCATED[ending], info
 
     def action_masks(self) -> Array:
         return self._walkers.masks().view(np.bool_)
@@ -70,7 +72,9 @@ class WayoutVectorEnv(Named, VectorEnv[Any, Any, Any]):
         if hasattr(self, "_walkers"):  # Gymnasium also closes one whose options were refused
             self._walkers.close()
 
-    def _info(self, holders: Array | None = None, **columns: Any) -> dict[str, Any]:
-        """Beside each key, Gymnasium wants `_key`: which sub-environments have it."""
-        holders = np.ones(self.num_envs, np.bool_) if holders is None else holders
-        return columns | {f"_{name}": holders.copy() for name in columns}
+
+def _info(holders: Array, **columns: Any) -> dict[str, Any]:
+    """Beside each key, Gymnasium wants `_key`: which sub-environments have it."""
+    for name in list(columns):
+        columns["_" + name] = holders.copy()
+    return columns
