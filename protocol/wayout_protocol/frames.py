@@ -21,6 +21,7 @@ ONGOING, GOAL, ABSORBED, STRANDED, CUT_OFF, INTERRUPTED = range(6)
 ENDING_NAMES = ("ongoing", "goal", "goal", "stranded", "cut off", "interrupted")
 
 FINISHED = 1  # an act's flag: the agent has nothing left to learn from what it has seen
+UNRECORDED = 2  # ... but the monitor does not yet have a snapshot that says so
 SETTLED, WALK_ON, PAUSED = 1, 2, 4  # an observation's flags
 
 _ACT = struct.Struct("<cBxxIQ16s")

@@ -2,6 +2,7 @@
 
 import itertools
 import socket
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -51,6 +52,36 @@ def test_services_start_in_any_order(stack, order):
     finish(stack)
     with Recording(stack.run) as recording:
         assert same_q(recording.learned().table(), TUTORIAL_Q)
+
+
+@pytest.mark.parametrize("learner", ["classic", "sweep"])
+@pytest.mark.parametrize("when_settled", ["stop", "continue"])
+def test_the_settled_q_is_on_disk_once_the_status_says_settled(stack, learner, when_settled):
+    stack.start(agent=("--learner", learner, "--when-settled", when_settled))
+    stack.wait_for(lambda status: status.settled)
+    with Recording(stack.run) as recording:
+        learned = recording.learned()
+        assert learned.settled and same_q(learned.table(), TUTORIAL_Q)
+
+
+def test_a_run_is_not_shown_as_settled_while_its_q_cannot_be_recorded(stack):
+    stack.start_monitor()
+    stack.start_environment("--robots", 0)
+    with closing(Relay(stack.monitor)) as relay:
+        stack.start_agent("--monitor", relay.address)
+        stack.wait_for(lambda status: status.agent)
+        relay.cut()
+        stack.start_robot("sim", "sim", "--seconds", 0)
+        until(lambda: all(sign in stack.log("agent") for sign in ("settled after", "does not answer")))
+        assert not stack.status().settled
+        relay.mend()
+        stack.wait_for(lambda status: status.settled)
+
+
+def test_a_run_stays_settled_when_its_agent_leaves_on_settling(stack):
+    stack.start(agent=("--moves", 10**6, "--when-settled", "stop"))
+    assert stack.processes["agent"].wait(60) == 0
+    assert stack.status().settled
 
 
 def test_an_agent_that_starts_first_leaves_the_last_run_alone(stack, tmp_path):

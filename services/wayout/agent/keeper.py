@@ -37,6 +37,8 @@ class Keeper:
         self._job_is_snapshot_of: int | None = None
         self._saved, self._saved_at = (-1, False), -math.inf  # each with `_progress` at the time
         self._shot, self._shot_at = (-1, False), time.monotonic()
+        self._walks_on = agent.settings.walks_on
+        self._settling_is_shot = self._settling_is_recorded = False
         self._seen, self._seen_at = 0, time.monotonic()
         self._copied_until = self._on_disk_until = time.monotonic()  # all that was learned by then
 
@@ -46,12 +48,19 @@ class Keeper:
         if self._job and not self._job.done():
             return
         self._collect()
+        self._settling_is_recorded |= self._settling_is_shot and not len(self._outbox)
         shoot = self._snapshot_is_due(now) and not self._outbox.is_full(now)
         unsaved = self.trouble or self._saved != self._progress()
         if shoot or (unsaved and now - self._saved_at >= _SAVE_EVERY):
             self._begin(move, shoot)
         elif not unsaved:
             self._copied_until = now
+
+    def has_recorded_settling(self) -> bool:
+        """Ask after every step. A run that walks on doubts again and again, and records only its first settling."""
+        if not (self._agent.settled or self._walks_on):
+            self._settling_is_shot = self._settling_is_recorded = False
+        return self._settling_is_recorded
 
     def holds_up(self, now: float) -> bool:
         """Whether walking must wait for the disk. If so, this has waited a little."""
@@ -74,14 +83,14 @@ class Keeper:
             raise WayoutError(self.trouble)
 
     def _progress(self) -> tuple[int, bool]:
-        return self._agent.walked, self._agent.settled and not self._agent.settings.walks_on
+        return self._agent.walked, self._agent.settled and not self._walks_on
 
     def _snapshot_is_due(self, now: float) -> bool:
-        (walked, at_rest), (shot, was_at_rest) = self._progress(), self._shot
+        walked, shot = self._agent.walked, self._shot[0]
         doors, since, waited = self._agent.memory.doors, walked - shot, now - self._shot_at
         if walked != self._seen:
             self._seen, self._seen_at = walked, now
-        if at_rest and not was_at_rest:
+        if self._agent.settled and not self._settling_is_shot:
             return True
         if since > 0 and now - self._seen_at > 1 + doors / 100_000:  # the robots have stopped
             return True
@@ -102,6 +111,7 @@ class Keeper:
         self._on_disk_until, self._copied_until = self._copied_until, self._saved_at
         if shoot:
             self._shot, self._shot_at = self._saved, self._saved_at
+            self._settling_is_shot |= agent.settled
         self._job_is_snapshot_of = move if shoot else None
         self._job = self._thread.submit(self._write, agent.memory.to_columns() | {"q": agent.learner.q()}, facts)
 

@@ -187,6 +187,8 @@ class AgentService:
         flags, acts, next_tick = 0, NO_ACTS, 0.0
         while True:
             self._number += 1
+            if not keeper.has_recorded_settling() and flags:
+                flags |= frames.UNRECORDED
             request = frames.encode_act(self._identity, self._number, flags, acts)
             observe = self._link.exchange(request, self._read_observe, stop=self._while_waiting)
             flags, acts = agent.step(observe)

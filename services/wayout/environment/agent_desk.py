@@ -21,6 +21,7 @@ from wayout_protocol.frames import (
     NOWHERE,
     PAUSED,
     SETTLED,
+    UNRECORDED,
     WALK_ON,
     Act,
     Observe,
@@ -47,7 +48,7 @@ class AgentDesk:
         self._world = world
         self.identity: str | None = None
         self.placed = False  # whether the robots have been shown to this agent
-        self.settled = False
+        self.settled = False  # as operators are told, who may then read the recording
         self.errands: list[Errand] = []  # yet to be passed on
         self.owes_answer = False
         self._replaced: deque[str] = deque(maxlen=64)
@@ -82,6 +83,7 @@ class AgentDesk:
             answer = self._welcome(request)
         elif isinstance(request, Goodbye):
             self.dismiss(CUT_OFF)
+            self.settled = self._flags == SETTLED  # it records its last snapshot as it leaves
             log.info("the agent has left")
         elif self.placed:
             raise ProtocolError("out-of-order", f"{request.type} must come before the first act")
@@ -105,7 +107,7 @@ class AgentDesk:
         self._number, self.owes_answer = act.number, True
         finished = act.flags & FINISHED and not world.lift_to_unexplored()
         self._flags = WALK_ON if world.awaits_change else SETTLED if finished else 0
-        self.settled = self._flags == SETTLED
+        self.settled = self._flags == SETTLED and not act.flags & UNRECORDED
 
     @property
     def has_news(self) -> bool:

@@ -11,7 +11,6 @@ from tests.docs.pages import steps
 from tests.processes import refusal, until, wayout_json
 from tests.robots.drivers import trials
 from tests.robots.drivers.trials import EXAMPLES, LEASE
-from wayout.recording.reader import Recording
 from wayout_protocol.errors import WayoutError
 from wayout_robots import Move, Place, Pose
 from wayout_robots.client import RobotClient
@@ -39,8 +38,6 @@ def test_learns_the_best_routes(stack):
     *starting, asking = steps("docs/drivers.md", "irsim")
     for step in starting:
         reader.take(step)
-    with Recording(stack.run) as recording:
-        until(lambda: recording.snapshot_moves() and recording.learned().settled)
     assert "hall → study → kitchen → porch" in reader.take(asking)
     trials.check_learns_the_flat(stack)
     assert "failed" not in stack.log("robot")
