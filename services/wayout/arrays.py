@@ -1,8 +1,6 @@
 """Ways of making arrays that several parts share."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,20 +8,33 @@ from wayout_protocol.columns import Array
 from wayout_protocol.limits import MAX_ROBOTS
 
 Table = TypeVar("Table", bound=tuple[Array, ...])
+_MOST_KEPT = 64
 
 
 def per_robot(dtype: str, fill: int = 0) -> Array:
     return np.full(MAX_ROBOTS, fill, dtype)
 
 
-def first_rows(table: Table) -> Callable[[int], Table]:
-    """Gives views of the table's first so many rows. They are kept, as one batch is mostly as long as the last."""
-    return lru_cache(64)(lambda count: type(table)(*(column[:count] for column in table)))
+class FirstRows(dict[int, Table]):
+    """Views of a table's first so many rows, by their count. They are kept, as one batch is mostly as long as the last.
 
+    Those that are not `writeable` are like a decoded frame's columns, so that one compiled kernel takes both.
+    """
 
-def read_only(table: Table) -> Table:
-    """Views like those of a decoded frame, so that one compiled kernel takes both."""
-    return type(table)(*(np.frombuffer(column.data.toreadonly(), column.dtype) for column in table))
+    def __init__(self, table: Table, writeable: bool = False) -> None:
+        self._table, self._writeable = table, writeable
+
+    def __missing__(self, count: int) -> Table:
+        if len(self) == _MOST_KEPT:
+            self.clear()
+        rows = self[count] = type(self._table)(*(column[:count] for column in self._table))
+        for column in rows:
+            column.setflags(write=self._writeable)
+        return rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes views of its own table: copied ones would be views no more."""
+        return type(self), (self._table, self._writeable)
 
 
 def spans(starts: Array, counts: Array) -> Array:

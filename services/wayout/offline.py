@@ -8,7 +8,7 @@ from wayout.building.model import Building
 from wayout.environment.agent_desk import AgentDesk
 from wayout.environment.rules import Rules
 from wayout.environment.walking import ANYWHERE
-from wayout.environment.world import Recorder, World
+from wayout.environment.world import Recorder, World, record_nothing
 from wayout.settings import AgentSettings, EnvironmentSettings
 from wayout_protocol import frames
 from wayout_protocol.columns import Array
@@ -26,7 +26,7 @@ class Trial:
         building: Building,
         environment: EnvironmentSettings,
         agent: AgentSettings,
-        record: Recorder = lambda *_: None,
+        record: Recorder = record_nothing,
     ) -> None:
         self.world = World(Rules(building, environment), record)
         self._desk = AgentDesk(self.world)

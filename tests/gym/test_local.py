@@ -1,3 +1,5 @@
+import copy
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -82,6 +84,24 @@ def test_actions_of_any_layout_are_read_alike_and_results_outlast_the_next_step(
     assert all(len({str(column) for column in columns}) > 1 for columns in list(zip(*plain, strict=True))[:2])
     assert steps(lambda actions: np.array(actions, ">u2")) == plain
     assert steps(lambda actions: np.repeat(actions, 2)[::2]) == plain
+
+
+@pytest.mark.parametrize(
+    "twin_of", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["copy", "pickle"]
+)
+@pytest.mark.parametrize("steps_before", [None, 0, 7])
+def test_a_copy_walks_as_its_original_would(twin_of, steps_before):
+    def steps(envs, count):
+        if steps_before is None:
+            envs.reset(seed=1)
+        doors = np.random.default_rng(count).integers(2, size=(count, 4))
+        return [[column.tolist() for column in envs.step(actions)[:4]] for actions in doors]
+
+    original = gymnasium.make_vec(LOCAL, 4, building=TRAP)
+    if steps_before is not None:
+        original.reset(seed=1)
+        steps(original, steps_before)
+    assert steps(twin_of(original), 40) == steps(original, 40)
 
 
 def test_a_refused_step_moves_no_robot():

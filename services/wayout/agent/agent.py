@@ -11,7 +11,7 @@ from wayout.agent.fleet import BEGUN, DEPARTED, ENDED, IDLE, MOVING, UNLIMITED, 
 from wayout.agent.learners import BUILT_IN, make_learner
 from wayout.agent.memory import Memory
 from wayout.agent.script import Script
-from wayout.arrays import first_rows, per_robot
+from wayout.arrays import FirstRows, per_robot
 from wayout.settings import AgentSettings
 from wayout_protocol.columns import Array
 from wayout_protocol.errors import ProtocolError
@@ -55,7 +55,7 @@ class Agent:
         self._moves = fleets.new_moves()
         self._choices = per_robot("i2")
         self._acts = Acts(per_robot("u2"), per_robot("i2"))
-        self._first_moves, self._first_acts = first_rows(self._moves), first_rows(self._acts)
+        self._first_moves, self._first_acts = FirstRows(self._moves, writeable=True), FirstRows(self._acts)
         self._errands = Errands(memory, costs)
         self._script = Script(memory, settings.script) if settings.script else None
         self._max_moves = settings.moves or UNLIMITED
@@ -114,7 +114,7 @@ class Agent:
         self._flags = FINISHED if at_rest or self.learner.finished else 0
         first_door = self.memory.seen.rooms.first_door
         count = fleets.dispatch(fleet, first_door, self._choices, self._max_moves, self._max_episodes, self._acts)
-        return self._flags, self._first_acts(count)
+        return self._flags, self._first_acts[count]
 
     def _read_news(self, data: bytes) -> bool:
         """Returns whether there are new rooms."""
@@ -131,7 +131,7 @@ class Agent:
         if count < 0:
             raise ProtocolError("out-of-range", "an observation has an unknown room or ending, or no finite reward")
         if count:
-            moves = self._first_moves(count)
+            moves = self._first_moves[count]
             self.memory.remember(moves)
             self.learner.learn(moves)
             if self._errands.trips:

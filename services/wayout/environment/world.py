@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wayout.arrays import first_rows, read_only
+from wayout.arrays import FirstRows
 from wayout.building import paths, rewards
 from wayout.building.model import Building, Change
 from wayout.environment import walking
@@ -51,6 +51,10 @@ from wayout_protocol.messages import Event
 Recorder = Callable[[str, dict[str, Any], Columns | None], None]
 
 
+def record_nothing(*_: object) -> None:
+    """A recorder that, unlike a lambda, can be pickled."""
+
+
 def _now_ms() -> int:
     return time.time_ns() // 1_000_000
 
@@ -86,7 +90,7 @@ class World:
         dice = new_dice(rules.seed, moves)
         starts = Starts(np.zeros(0, np.int32), not rules.starts, np.zeros(rooms, np.int32), untried, tried, dice)
         self.state = new_state(layout, starts, rules.built_in)
-        self.tally, self._first_mail = self.state.tally, first_rows(read_only(self.state.mail.rows))
+        self.tally, self._first_mail = self.state.tally, FirstRows(self.state.mail.rows)
         self.tally[MOVES], self.tally[EPISODES] = moves, episodes
         self._passable = rules.passable.copy()
         self._mark_stranded(rules.stranded)
@@ -140,7 +144,7 @@ class World:
 
     def take_mail(self) -> Observations:
         """Good until the next move."""
-        observations = self._first_mail(self.tally.item(MAIL))
+        observations = self._first_mail[self.tally.item(MAIL)]
         self.state.mail.waiting[: self.robots] = False
         self.tally[MAIL] = 0
         return observations

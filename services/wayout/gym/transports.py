@@ -6,7 +6,7 @@ from typing import Protocol
 
 from wayout.environment.agent_desk import AgentDesk
 from wayout.environment.rules import Rules
-from wayout.environment.world import World
+from wayout.environment.world import World, record_nothing
 from wayout_protocol import frames
 from wayout_protocol.errors import ProtocolError, WayoutError
 from wayout_protocol.frames import Act, Observe
@@ -42,7 +42,7 @@ class InProcess:
 
     def open(self, seed: int) -> None:
         self._rules.seed = seed
-        self._desk = AgentDesk(World(self._rules, lambda *_: None))
+        self._desk = AgentDesk(World(self._rules, record_nothing))
 
     def ask(self, request: Said, expected: type[A]) -> A:
         answer = parse(ANSWERS, self._desk.converse(request))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wayout.arrays import first_rows, read_only
+from wayout.arrays import FirstRows
 from wayout.gym import lockstep
 from wayout.gym.atlas import Atlas
 from wayout.gym.transports import EpisodesLost, Transport
@@ -54,7 +54,7 @@ class Walkers:
         self._connected, self._pauses = False, 0
         self._everyone = np.arange(count)
         self._acts = Acts(*(np.zeros(count, column.dtype) for column in NO_ACTS))
-        self._first_acts = first_rows(read_only(self._acts))
+        self._first_acts = FirstRows(self._acts)
 
     def reset(self, dice: np.random.Generator, seeded: bool) -> None:
         """Begin an episode for every walker."""
@@ -139,7 +139,7 @@ class Walkers:
         """Send the first so many acts. Returns how many of the awaited walkers were answered."""
         self._connected = False  # until the answer is taken in: after a failure or Ctrl-C, only `reset` can go on
         self._number += 1
-        observe = self._transport.act(Act(self._identity, self._number, 0, self._first_acts(acts)))
+        observe = self._transport.act(Act(self._identity, self._number, 0, self._first_acts[acts]))
         if observe.news:
             self.atlas.add(parse(NEWS, observe.news))
         answered = lockstep.take_in(self.now, observe.observations, len(self.atlas.rooms), self._penalty)
