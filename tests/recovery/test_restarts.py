@@ -12,6 +12,7 @@ from tests.processes import TUTORIAL_Q, needs_posix, refusal, same_q, until, way
 from tests.recovery import checks
 from tests.recovery.relay import Relay
 from wayout.recording.reader import Recording
+from wayout_protocol.columns import decompress
 from wayout_protocol.frames import INTERRUPTED, ONGOING
 from wayout_protocol.links import Client
 from wayout_protocol.messages import Halt
@@ -31,6 +32,10 @@ def walk_on(stack, moves=200):
     """Until that many more moves are on disk."""
     since = stack.status().moves
     return stack.wait_for(lambda status: status.moves - status.unrecorded > since + moves)
+
+
+def saved_facts(path):
+    return decompress(path.read_bytes()[len(b"Wayout Q") + 4 :])[1]
 
 
 def finish(stack):
@@ -64,24 +69,21 @@ def test_the_settled_q_is_on_disk_once_the_status_says_settled(stack, learner, w
         assert learned.settled and same_q(learned.table(), TUTORIAL_Q)
 
 
-def test_a_run_is_not_shown_as_settled_while_its_q_cannot_be_recorded(stack):
+@pytest.mark.parametrize("leaving", [(), ("--moves", 10**6, "--when-settled", "stop")], ids=["stays", "leaves"])
+def test_a_run_is_not_shown_as_settled_while_its_q_cannot_be_recorded(stack, leaving):
     stack.start_monitor()
     stack.start_environment("--robots", 0)
     with closing(Relay(stack.monitor)) as relay:
-        stack.start_agent("--monitor", relay.address)
+        agent = stack.start_agent("--monitor", relay.address, *leaving)
         stack.wait_for(lambda status: status.agent)
         relay.cut()
         stack.start_robot("sim", "sim", "--seconds", 0)
-        until(lambda: all(sign in stack.log("agent") for sign in ("settled after", "does not answer")))
+        until(lambda: (stack.run / "q.wayout").exists() and saved_facts(stack.run / "q.wayout")["settled"])
+        until(lambda: "does not answer" in stack.log("agent"))
         assert not stack.status().settled
         relay.mend()
+        assert not leaving or agent.wait(60) == 0
         stack.wait_for(lambda status: status.settled)
-
-
-def test_a_run_stays_settled_when_its_agent_leaves_on_settling(stack):
-    stack.start(agent=("--moves", 10**6, "--when-settled", "stop"))
-    assert stack.processes["agent"].wait(60) == 0
-    assert stack.status().settled
 
 
 def test_an_agent_that_starts_first_leaves_the_last_run_alone(stack, tmp_path):

@@ -74,7 +74,7 @@ class Keeper:
     def finish(self, move: int, patience: float, in_a_hurry: Callable[[], bool] = lambda: True) -> None:
         self._collect()
         self._agent.learner.catch_up()
-        if self.trouble or self._shot != self._progress() or not self._agent.settled:
+        if self.trouble or self._shot != self._progress() or not (self._agent.settled and self._settling_is_shot):
             self._begin(move, shoot=True)
             self._collect()
         self._thread.shutdown()

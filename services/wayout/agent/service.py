@@ -84,10 +84,20 @@ class AgentService:
                 watch()
                 self._walk(until_settled or self._settings.counted, watch)
             if self._keeper:
-                self._stop = bool
-                with suppress(WayoutError):  # an environment that has gone needs no goodbye
-                    self._ask(Goodbye, Ok, 1.0)
-                self._keeper.finish(self._move, _PARTING_PATIENCE, in_a_hurry=stop)
+                self._leave(self._keeper)
+
+    def _leave(self, keeper: Keeper) -> None:
+        """The goodbye stops the robots, so it goes first, unless it would show an unrecorded Q as settled."""
+        records_first = self.agent.settled and not keeper.has_recorded_settling()
+        if not records_first:
+            self._say_goodbye()
+        keeper.finish(self._move, _PARTING_PATIENCE, in_a_hurry=self._stop)
+        if records_first:
+            self._say_goodbye()
+
+    def _say_goodbye(self) -> None:
+        with suppress(WayoutError):  # an environment that has gone needs none
+            self._link.ask(Goodbye(identity=self._identity, number=self._number + 1), Ok, 1.0)
 
     def _start(self, patience: float) -> None:
         path, settings = self._folder / SAVED_Q, self._settings

@@ -83,7 +83,7 @@ class AgentDesk:
             answer = self._welcome(request)
         elif isinstance(request, Goodbye):
             self.dismiss(CUT_OFF)
-            self.settled = self._flags == SETTLED  # it records its last snapshot as it leaves
+            self.settled = self._flags == SETTLED
             log.info("the agent has left")
         elif self.placed:
             raise ProtocolError("out-of-order", f"{request.type} must come before the first act")
