@@ -1,4 +1,4 @@
-"""What every Numba kernel shares: how it is compiled, and seeded random numbers."""
+"""What every Numba kernel shares: how it is compiled, a check of indexes from the wire, and seeded random numbers."""
 
 import hashlib
 from collections.abc import Callable
@@ -84,6 +84,14 @@ def _compiled_once(dispatcher: Any) -> Any:
 def compile_for(function: Any, *arguments: Any) -> Any:
     """Have a kernel ready for arguments like these, without running it."""
     return function.compile(tuple(map(numba.typeof, arguments)))
+
+
+@helper
+def is_in_range(seen: frames.Observations, row: int, rooms: int) -> bool:
+    """Whether an observation's rooms and ending exist. It does not branch."""
+    room, start = seen.room[row], seen.start[row]
+    has_rooms = (min(room, start) >= frames.NOWHERE) & (max(room, start) < rooms)
+    return bool(has_rooms & (seen.ending[row] <= frames.INTERRUPTED))
 
 
 def new_dice(*seeds: int) -> Array:

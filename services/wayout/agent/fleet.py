@@ -7,7 +7,7 @@ import numpy as np
 
 from wayout.agent.experience import NONE, Moves
 from wayout.arrays import per_robot
-from wayout.kernels import helper, hot_kernel
+from wayout.kernels import helper, hot_kernel, is_in_range
 from wayout_protocol.columns import Array
 from wayout_protocol.frames import ABSORBED, GOAL, INTERRUPTED, NOWHERE, ONGOING, REST, Acts, Observations
 from wayout_protocol.limits import MAX_ROBOTS
@@ -54,9 +54,7 @@ def observe(fleet: Fleet, seen: Observations, rooms: int, moves: Moves) -> int:
     """Fills `moves` and returns how many there are; or -1, having changed nothing, if a number is out of range."""
     is_sound = True  # here and below, & and | in place of branches that a processor cannot foresee
     for index in range(len(seen.robot)):
-        room, start = seen.room[index], seen.start[index]
-        is_sound &= (min(room, start) >= NOWHERE) & (max(room, start) < rooms)
-        is_sound &= (seen.ending[index] <= INTERRUPTED) & math.isfinite(seen.reward[index])
+        is_sound &= is_in_range(seen, index, rooms) & math.isfinite(seen.reward[index])
     if not is_sound:
         return -1
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wayout.arrays import per_robot
-from wayout.kernels import helper, hot_kernel
+from wayout.kernels import helper, hot_kernel, is_in_range
 from wayout_protocol.columns import Array
-from wayout_protocol.frames import END_EPISODE, INTERRUPTED, NOWHERE, ONGOING, STRANDED, Acts, Observations
+from wayout_protocol.frames import END_EPISODE, NOWHERE, ONGOING, STRANDED, Acts, Observations
 
 NO_DOOR = NO_ROBOT = NO_WALKER = -1
 NO_SUCH_ACTION, MASKED_OUT = -1, -2  # in place of a count of acts
@@ -68,8 +68,7 @@ def cut_off(lockstep: Lockstep, walkers: Array, acts: Acts) -> int:
 def take_in(lockstep: Lockstep, seen: Observations, rooms: int, penalty: float) -> int:
     """Returns how many awaited walkers were answered; or -1, having taken nothing, for an unknown room or ending."""
     for row in range(len(seen.robot)):
-        room, start = seen.room[row], seen.start[row]
-        if min(room, start) < NOWHERE or max(room, start) >= rooms or seen.ending[row] > INTERRUPTED:
+        if not is_in_range(seen, row, rooms):
             return -1
     answered = 0
     for row in range(len(seen.robot)):
